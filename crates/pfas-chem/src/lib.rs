@@ -1,0 +1,1 @@
+//! PFAS analytes, units, laboratory tables, standards and the hazard index.

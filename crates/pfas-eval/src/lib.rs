@@ -1,0 +1,1 @@
+//! Metrics, spatial folds, thresholds and calibration for classifiers of sparse samples.

@@ -1,0 +1,1 @@
+//! Tells what kind of source a PFAS sample resembles.

@@ -1,0 +1,1 @@
+//! Grids, rasters, distance transforms, D8 hydrology and land-cover legends.

@@ -1,0 +1,1 @@
+//! The FOCUS loss and its label-noise models.

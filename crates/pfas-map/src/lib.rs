@@ -1,0 +1,1 @@
+//! Maps PFAS risk in surface water from sparse samples with FOCUS.

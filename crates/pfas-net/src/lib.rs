@@ -1,0 +1,1 @@
+//! A Prithvi vision transformer on libtorch: pretraining, segmentation, training and model files.

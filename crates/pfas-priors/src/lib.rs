@@ -1,0 +1,1 @@
+//! The four environmental priors of FOCUS and its label confidence M.

@@ -1,0 +1,2 @@
+//! Screens samples.
+fn main() {}
