@@ -1,1 +1,90 @@
-//! A Prithvi vision transformer on libtorch: pretraining, segmentation, training and model files.
+//! Prithvi's vision transformer on libtorch, for segmenting rasters from sparse, noisy labels.
+//!
+//! This is the network of FOCUS. It takes arrays or tensors and knows nothing of maps, so it needs
+//! no GDAL.
+//!
+//! ```
+//! use pfas_net::ndarray::Array3;
+//! use pfas_net::{Cell, Channels, Device, Error, Example, FineTuning, Model, Preset, Scale, Target};
+//!
+//! // Synthetic patches: the class follows the only channel.
+//! let patch = |class: usize| Array3::from_elem((16, 16, 1), class as f32);
+//! let names = [("signal".to_owned(), Scale::Standardise)];
+//! let channels = Channels::fit(&names, [0, 1].map(|class| Ok::<_, Error>(patch(class))))?;
+//! let example = |index: usize, _seed| {
+//!     let target = Target { row: 8, column: 8, class: index % 2, confidence: 1.0, weight: 1.0 };
+//!     Ok::<_, Error>(Example { features: patch(index % 2), targets: vec![target] })
+//! };
+//!
+//! let model = Model::new(Preset::Tiny.into(), channels, 0)?;
+//! let model = model.fine_tune(&FineTuning::from(Preset::Tiny), 32, example, |_| {})?;
+//! let cell = Cell { patch: 0, row: 8, column: 8 };
+//! let logits = model.on(Device::Auto)?.logits(&[patch(1).view()], &[cell])?;
+//! assert!(logits[[0, 1]] > logits[[0, 0]]);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! # By task
+//!
+//! | Task | Use |
+//! |---|---|
+//! | Choose a size | [`Preset`], [`Architecture`] |
+//! | Name and normalise the inputs | [`Channels::fit`], [`Channels::check_names`] |
+//! | Pretrain on unlabelled patches | [`Autoencoder::pretrain`], then [`Model::from_pretrained`] |
+//! | Start from terratorch's weights | [`read_weights`], [`Autoencoder::from_weights`] |
+//! | Train on labels | [`Model::fine_tune`], [`Schedule`] |
+//! | Predict | [`Model::on`], then [`Network::logits`] or [`Network::forward`] |
+//! | Store | [`Model::calibrated`], [`Model::save`], [`Model::load`] |
+//!
+//! # Repeatable results
+//!
+//! Initial weights, order, masks and dropout come from the seed that you pass, never from libtorch's
+//! shared generator, so several threads can train at once. The last digits still depend on the
+//! processor and on [`tch::set_num_threads`], because libtorch splits its sums between threads.
+//!
+//! # The model file
+//!
+//! One safetensors file holds the weights as 32-bit floats. Its metadata entry `pfas-net` is JSON
+//! with `format_version`, `architecture`, `channels`, `calibration` and `notes`. Tensors are named
+//! as in Prithvi: `encoder.*` as in terratorch, and `neck.*`, `decode_head.*` and `auxiliary_head.*`
+//! as in its fine-tuning code. The light head is `light_head.*`. Position tables are not stored.
+//!
+//! # libtorch
+//!
+//! Set `LIBTORCH` to libtorch 2.11.0 when you build; the `torch` folder of the Python wheel will do.
+//! For your program to find it at run time, depend on `torch-sys` too and add this `build.rs`:
+//!
+//! ```no_run
+//! if let Ok(folder) = std::env::var("DEP_TCH_LIBTORCH_LIB") {
+//!     println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+//! }
+//! ```
+//!
+//! CUDA needs no linker flags: see [`link_cuda`].
+
+mod architecture;
+mod autoencoder;
+mod channels;
+mod device;
+mod error;
+mod file;
+mod fine_tuning;
+mod layers;
+mod model;
+mod network;
+mod optimiser;
+mod schedule;
+mod weights;
+
+pub use architecture::{Architecture, Head, Preset, Transformer};
+pub use autoencoder::{Autoencoder, Penalty, Pretraining, Reconstruction};
+pub use channels::{Channel, Channels, Scale};
+pub use device::{Device, link_cuda};
+pub use error::{Error, Result};
+pub use file::{FORMAT_VERSION, read_weights};
+pub use fine_tuning::{Example, FineTuning, Target};
+pub use model::{Calibration, Model};
+pub use network::{Cell, Network};
+pub use schedule::{Epoch, Schedule};
+pub use weights::Weights;
+pub use {ndarray, tch};

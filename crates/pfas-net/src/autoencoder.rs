@@ -1,0 +1,245 @@
+//! The masked autoencoder, and pretraining on unlabelled patches.
+
+use ndarray::{Array2, Array3, ArrayView2};
+use rand::RngExt;
+use tch::{Reduction, Tensor};
+
+use crate::error::require;
+use crate::layers::encoder::{self, Encoder, pick};
+use crate::layers::{decoder, transformer};
+use crate::weights::{Layout, Tensors};
+use crate::{Architecture, Channels, Device, Epoch, Error, Preset, Result, Schedule, Weights};
+
+/// How the error of a reconstructed value is counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Penalty {
+    /// Huber's loss with delta 1, as in FOCUS.
+    Huber,
+    /// The squared error, as in Prithvi.
+    Squared,
+}
+
+/// The settings of pretraining.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pretraining {
+    /// The optimiser's settings.
+    pub schedule: Schedule,
+    /// The share of tokens hidden; 0.75 by default. At least one must be hidden and one visible.
+    pub mask_ratio: f64,
+    /// The loss on the hidden tokens; Huber's by default.
+    pub penalty: Penalty,
+    /// Fixes the order, the masks and the seeds passed to the data.
+    pub seed: u64,
+    /// Where to run.
+    pub device: Device,
+}
+
+impl From<Preset> for Pretraining {
+    fn from(preset: Preset) -> Self {
+        let schedule = Schedule::pretraining(preset);
+        Self {
+            schedule,
+            mask_ratio: 0.75,
+            penalty: Penalty::Huber,
+            seed: 0,
+            device: Device::Auto,
+        }
+    }
+}
+
+/// The hidden tokens as an [`Autoencoder`] predicts them.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Reconstruction {
+    /// Which tokens were hidden, (batch, hidden). Tokens are numbered by row, then column.
+    pub hidden: Tensor,
+    /// Their normalised values, (batch, hidden, value), by row, column and channel.
+    pub values: Tensor,
+    /// The mean penalty over those values.
+    pub loss: Tensor,
+}
+
+/// Prithvi's masked autoencoder, in main memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Autoencoder {
+    pub(crate) architecture: Architecture,
+    pub(crate) channels: Channels,
+    pub(crate) weights: Weights,
+}
+
+impl Autoencoder {
+    /// An untrained autoencoder with Prithvi's initialisation.
+    ///
+    /// # Errors
+    /// An architecture that fails [`Architecture::check`].
+    pub fn new(architecture: Architecture, channels: Channels, seed: u64) -> Result<Self> {
+        let weights = layout(&architecture, &channels)?.initialise(seed);
+        Ok(Self {
+            architecture,
+            channels,
+            weights,
+        })
+    }
+
+    /// An autoencoder with the weights of a terratorch `PrithviMAE`, named `encoder.*` and
+    /// `decoder.*`. Its stored position tables are dropped, because they are rebuilt for this size.
+    ///
+    /// # Errors
+    /// [`Error::Weight`] names the first tensor that is missing, extra or of another shape.
+    pub fn from_weights(
+        architecture: Architecture,
+        channels: Channels,
+        mut weights: Weights,
+    ) -> Result<Self> {
+        weights.retain(|name, _| !name.ends_with("pos_embed"));
+        layout(&architecture, &channels)?.check(&weights)?;
+        Ok(Self {
+            architecture,
+            channels,
+            weights,
+        })
+    }
+
+    /// The weights, by Prithvi's tensor names.
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// Pretrains on `count` patches an epoch.
+    ///
+    /// `patch(index, seed)` gives one, indexed (row, column, channel). The seed is new on each call
+    /// and follows from the settings' seed: draw any random crop or flip from it.
+    ///
+    /// # Errors
+    /// The first error from `patch`, a setting out of range, a patch of another shape, or
+    /// [`Error::Diverged`].
+    pub fn pretrain<E: From<Error>>(
+        &self,
+        settings: &Pretraining,
+        count: usize,
+        mut patch: impl FnMut(usize, u64) -> Result<Array3<f32>, E>,
+        progress: impl FnMut(Epoch),
+    ) -> Result<Self, E> {
+        let pass = Pass::new(self, settings)?;
+        let loss = |items: &[usize], rng: &mut rand_chacha::ChaCha8Rng| -> Result<_, E> {
+            let patches: Vec<_> = items
+                .iter()
+                .map(|&i| patch(i, rng.random()))
+                .collect::<Result<_, E>>()?;
+            let images = pass
+                .encoder
+                .images_from_arrays(patches.iter().map(Array3::view))?;
+            let noise = Array2::from_shape_simple_fn((items.len(), pass.tokens), || rng.random());
+            Ok(Some(pass.forward(&images, noise.view())?.loss))
+        };
+        let weights = settings
+            .schedule
+            .run(&pass.tensors, count, settings.seed, loss, progress)?;
+        Ok(Self::from_weights(
+            self.architecture,
+            self.channels.clone(),
+            weights,
+        )?)
+    }
+
+    /// Hides the tokens with the largest `noise` (batch, token) in raw images (batch, channel, row,
+    /// column), and predicts them from the rest.
+    ///
+    /// # Errors
+    /// An input of another shape, or a mask ratio out of range.
+    pub fn reconstruct(
+        &self,
+        settings: &Pretraining,
+        images: &Tensor,
+        noise: ArrayView2<f32>,
+    ) -> Result<Reconstruction> {
+        let pass = Pass::new(self, settings)?;
+        pass.forward(&pass.encoder.images_from_tensor(images)?, noise)
+    }
+}
+
+/// An autoencoder on a device.
+struct Pass {
+    encoder: Encoder,
+    tensors: Tensors,
+    positions: Tensor,
+    tokens: usize,
+    visible: i64,
+    penalty: Penalty,
+}
+
+impl Pass {
+    fn new(autoencoder: &Autoencoder, settings: &Pretraining) -> Result<Self> {
+        let architecture = autoencoder.architecture;
+        let tokens = architecture.side().pow(2);
+        let visible = (tokens as f64 * (1.0 - settings.mask_ratio)) as usize;
+        let expected = format!("such that some of {tokens} tokens are hidden and some are not");
+        require(
+            (1..tokens).contains(&visible),
+            "mask_ratio",
+            settings.mask_ratio,
+            expected,
+        )?;
+        let device = settings.device.resolve()?;
+        Ok(Self {
+            encoder: Encoder::new(architecture, &autoencoder.channels, device)?,
+            tensors: Tensors::new(&autoencoder.weights, device)?,
+            positions: transformer::positions(
+                architecture.side(),
+                architecture.decoder.width,
+                device,
+            )?,
+            tokens,
+            visible: visible as i64,
+            penalty: settings.penalty,
+        })
+    }
+
+    fn forward(&self, images: &Tensor, noise: ArrayView2<f32>) -> Result<Reconstruction> {
+        let noise =
+            Tensor::try_from(&noise.as_standard_layout())?.f_to_device(self.encoder.device)?;
+        let expected = vec![images.size()[0], self.tokens as i64];
+        if noise.size() != expected {
+            return Err(Error::Shape {
+                what: "the noise (batch, token)",
+                found: noise.size(),
+                expected,
+            });
+        }
+        let order = noise.f_argsort(1, false)?;
+        let (visible, hidden) = (
+            order.f_narrow(1, 0, self.visible)?,
+            order.f_slice(1, self.visible, None, 1)?,
+        );
+        let pieces = self.encoder.cut(images)?;
+        let latent = self
+            .encoder
+            .forward(&self.tensors, &pieces, Some(&visible))?;
+        let values = decoder::forward(
+            &self.tensors,
+            &self.encoder.architecture,
+            &self.positions,
+            &latent,
+            &order,
+        )?;
+        let truth = pick(&pieces, &hidden)?;
+        let loss = match self.penalty {
+            Penalty::Huber => values.f_huber_loss(&truth, Reduction::Mean, 1.0)?,
+            Penalty::Squared => values.f_mse_loss(&truth, Reduction::Mean)?,
+        };
+        Ok(Reconstruction {
+            hidden,
+            values,
+            loss,
+        })
+    }
+}
+
+fn layout(architecture: &Architecture, channels: &Channels) -> Result<Layout> {
+    architecture.check()?;
+    let mut layout = encoder::layout(architecture, channels);
+    decoder::layout(&mut layout, architecture, channels.as_slice().len());
+    Ok(layout)
+}

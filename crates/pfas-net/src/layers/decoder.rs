@@ -1,0 +1,57 @@
+//! The masked autoencoder's decoder.
+
+use tch::Tensor;
+
+use super::encoder::pick;
+use super::{linear, transformer};
+use crate::weights::{Init, Layout, Tensors};
+use crate::{Architecture, Result};
+
+pub fn layout(layout: &mut Layout, architecture: &Architecture, channels: usize) {
+    let Architecture {
+        token,
+        encoder,
+        decoder,
+        ..
+    } = *architecture;
+    layout.linear("decoder.decoder_embed", encoder.width, decoder.width);
+    layout.add("decoder.mask_token", &[1, 1, decoder.width], Init::Normal);
+    transformer::layout(layout, "decoder.decoder_", decoder);
+    layout.linear(
+        "decoder.decoder_pred",
+        decoder.width,
+        token * token * channels,
+    );
+}
+
+/// Predicts the hidden tokens, (batch, hidden, value).
+///
+/// `order` (batch, token) lists the visible tokens, as `latent` has them after its class token, and
+/// then the hidden ones. Attention does not depend on order, so they are never sorted back.
+pub fn forward(
+    tensors: &Tensors,
+    architecture: &Architecture,
+    positions: &Tensor,
+    latent: &Tensor,
+    order: &Tensor,
+) -> Result<Tensor> {
+    let (batch, tokens) = order.size2()?;
+    let known = latent.size()[1];
+    let hidden = tokens + 1 - known;
+    let blanks = tensors
+        .get("decoder", "mask_token")
+        .f_expand([batch, hidden, -1], false)?;
+    let x = Tensor::f_cat(
+        &[linear(tensors, "decoder.decoder_embed", latent)?, blanks],
+        1,
+    )?;
+    let positions = pick(&positions.f_expand([batch, -1, -1], false)?, order)?;
+    // The class token's position code is zero.
+    let x = x.f_add(&positions.f_constant_pad_nd([0, 0, 1, 0])?)?;
+    let x = transformer::forward(tensors, "decoder.decoder_", architecture.decoder, x)?;
+    linear(
+        tensors,
+        "decoder.decoder_pred",
+        &x.f_narrow(1, known, hidden)?,
+    )
+}

@@ -1,0 +1,108 @@
+//! Prithvi's segmentation neck and its two convolutional heads.
+
+use rand_chacha::ChaCha8Rng;
+use tch::Tensor;
+
+use super::{dropout, layer_norm};
+use crate::weights::{Init, Layout, Tensors};
+use crate::{Architecture, Result};
+
+const STAGES: [&str; 2] = ["neck.fpn1", "neck.fpn2"];
+/// Each head's name and number of convolution blocks. The auxiliary head only serves training.
+const HEADS: [(&str, usize); 2] = [("decode_head", 1), ("auxiliary_head", 2)];
+
+pub fn layout(layout: &mut Layout, architecture: &Architecture, width: usize) {
+    let neck = architecture.encoder.width;
+    for stage in STAGES {
+        layout.affine(&format!("{stage}.0"), &[neck, neck, 2, 2], Init::Xavier);
+        layout.norm(&format!("{stage}.1.ln"), neck);
+        layout.affine(&format!("{stage}.3"), &[neck, neck, 2, 2], Init::Xavier);
+    }
+    for (head, blocks) in HEADS {
+        for index in 0..blocks {
+            let block = format!("{head}.convs.{index}");
+            let inputs = if index == 0 { neck } else { width };
+            layout.add(
+                format!("{block}.conv.weight"),
+                &[width, inputs, 3, 3],
+                Init::Xavier,
+            );
+            layout.norm(&format!("{block}.bn"), width);
+            layout.add(
+                format!("{block}.bn.running_mean"),
+                &[width],
+                Init::Constant(0.0),
+            );
+            layout.add(
+                format!("{block}.bn.running_var"),
+                &[width],
+                Init::Constant(1.0),
+            );
+        }
+        layout.affine(
+            &format!("{head}.conv_seg"),
+            &[architecture.classes, width, 1, 1],
+            Init::Normal,
+        );
+    }
+}
+
+/// Logits (batch, class, row, column) from tokens (batch, token, width): the main head's and, in
+/// training, the auxiliary head's.
+pub fn forward(
+    tensors: &Tensors,
+    architecture: &Architecture,
+    tokens: &Tensor,
+    mut rng: Option<&mut ChaCha8Rng>,
+) -> Result<Vec<Tensor>> {
+    let training = rng.is_some();
+    let features = neck(tensors, architecture, tokens)?;
+    let mut logits = Vec::new();
+    for (head, blocks) in &HEADS[..if training { 2 } else { 1 }] {
+        let mut x = features.shallow_clone();
+        for index in 0..*blocks {
+            let get = |name| Some(tensors.get(&format!("{head}.convs.{index}.bn"), name));
+            let kernel = tensors.get(&format!("{head}.convs.{index}"), "conv.weight");
+            let (mean, variance) = (get("running_mean"), get("running_var"));
+            x = x
+                .f_conv2d(kernel, None::<Tensor>, 1, 1, 1, 1)?
+                .f_batch_norm(
+                    get("weight"),
+                    get("bias"),
+                    mean,
+                    variance,
+                    training,
+                    0.1,
+                    1e-5,
+                    true,
+                )?
+                .f_relu()?;
+        }
+        let (batch, width, ..) = x.size4()?;
+        let x = dropout(x, &[batch, width, 1, 1], 0.1, rng.as_deref_mut())?;
+        let (kernel, bias) = tensors.affine(&format!("{head}.conv_seg"));
+        logits.push(x.f_conv2d(kernel, Some(bias), 1, 0, 1, 1)?);
+    }
+    Ok(logits)
+}
+
+/// Doubles the token grid four times.
+fn neck(tensors: &Tensors, architecture: &Architecture, tokens: &Tensor) -> Result<Tensor> {
+    let double = |name: String, x: &Tensor| {
+        let (kernel, bias) = tensors.affine(&name);
+        x.f_conv_transpose2d(kernel, Some(bias), 2, 0, 0, 1, 1)
+    };
+    let (side, width) = (
+        architecture.side() as i64,
+        architecture.encoder.width as i64,
+    );
+    let mut x = tokens
+        .f_reshape([-1, side, side, width])?
+        .f_permute([0, 3, 1, 2])?;
+    for stage in STAGES {
+        let cells = double(format!("{stage}.0"), &x)?.f_permute([0, 2, 3, 1])?;
+        let cells = layer_norm(tensors, &format!("{stage}.1.ln"), &cells, 1e-6)?.f_gelu("none")?;
+        x = double(format!("{stage}.3"), &cells.f_permute([0, 3, 1, 2])?)?;
+    }
+    Ok(x)
+}

@@ -1,0 +1,80 @@
+//! Pre-norm transformer blocks and Prithvi's fixed position table.
+
+use tch::Tensor;
+
+use super::{layer_norm, linear};
+use crate::weights::{Layout, Tensors};
+use crate::{Result, Transformer};
+
+/// Prithvi keeps libtorch's default here, not the 1e-6 of other masked autoencoders.
+const EPSILON: f64 = 1e-5;
+
+/// The blocks `{prefix}blocks.N` and the closing `{prefix}norm`.
+pub fn layout(layout: &mut Layout, prefix: &str, stack: Transformer) {
+    let width = stack.width;
+    for index in 0..stack.depth {
+        let block = format!("{prefix}blocks.{index}");
+        layout.norm(&format!("{block}.norm1"), width);
+        layout.linear(&format!("{block}.attn.qkv"), width, 3 * width);
+        layout.linear(&format!("{block}.attn.proj"), width, width);
+        layout.norm(&format!("{block}.norm2"), width);
+        layout.linear(&format!("{block}.mlp.fc1"), width, 4 * width);
+        layout.linear(&format!("{block}.mlp.fc2"), 4 * width, width);
+    }
+    layout.norm(&format!("{prefix}norm"), width);
+}
+
+/// Runs the stack on (batch, token, width).
+pub fn forward(
+    tensors: &Tensors,
+    prefix: &str,
+    stack: Transformer,
+    mut x: Tensor,
+) -> Result<Tensor> {
+    let (batch, tokens, width) = x.size3()?;
+    for index in 0..stack.depth {
+        let name = |part: &str| format!("{prefix}blocks.{index}.{part}");
+        let normed = layer_norm(tensors, &name("norm1"), &x, EPSILON)?;
+        let qkv = linear(tensors, &name("attn.qkv"), &normed)?
+            .f_view([batch, tokens, 3, stack.heads as i64, -1])?
+            .f_permute([2, 0, 3, 1, 4])?
+            .f_unbind(0)?;
+        let (q, k, v) = (&qkv[0], &qkv[1], &qkv[2]);
+        let attended = Tensor::f_scaled_dot_product_attention(
+            q,
+            k,
+            v,
+            None::<Tensor>,
+            0.0,
+            false,
+            None,
+            false,
+        )?
+        .f_transpose(1, 2)?
+        .f_reshape([batch, tokens, width])?;
+        x = x.f_add(&linear(tensors, &name("attn.proj"), &attended)?)?;
+
+        let normed = layer_norm(tensors, &name("norm2"), &x, EPSILON)?;
+        let hidden = linear(tensors, &name("mlp.fc1"), &normed)?.f_gelu("none")?;
+        x = x.f_add(&linear(tensors, &name("mlp.fc2"), &hidden)?)?;
+    }
+    layer_norm(tensors, &format!("{prefix}norm"), &x, EPSILON)
+}
+
+/// The sine and cosine codes, (token, width), of one frame of `side` x `side` tokens.
+///
+/// Column, row and time take 6, 6 and 4 sixteenths of the width. Each part has its sines first.
+pub fn positions(side: usize, width: usize, device: tch::Device) -> Result<Tensor> {
+    let mut table = Vec::with_capacity(side * side * width);
+    for token in 0..side * side {
+        for (position, sixteenths) in [(token % side, 6), (token / side, 6), (0, 4)] {
+            let half = width / 16 * sixteenths / 2;
+            let angles = (0..half).map(|i| position as f64 / 1e4_f64.powf(i as f64 / half as f64));
+            table.extend(angles.clone().map(|angle| angle.sin() as f32));
+            table.extend(angles.map(|angle| angle.cos() as f32));
+        }
+    }
+    Ok(Tensor::f_from_slice(&table)?
+        .f_view([-1, width as i64])?
+        .f_to_device(device)?)
+}

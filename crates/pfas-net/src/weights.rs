@@ -1,0 +1,126 @@
+//! Named weights: their layout, their initial values, and their copy on a device.
+
+use std::collections::BTreeMap;
+
+use ndarray::{ArrayD, IxDyn};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+use tch::Tensor;
+
+use crate::{Error, Result};
+
+/// Weights by tensor name, in main memory.
+pub type Weights = BTreeMap<String, ArrayD<f32>>;
+
+/// How a tensor starts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Init {
+    Constant(f32),
+    /// Normal with sd 0.02.
+    Normal,
+    /// Xavier uniform, with the tensor flattened after its first axis.
+    Xavier,
+}
+
+/// The name, shape and start of every tensor in a network.
+#[derive(Debug, Default)]
+pub(crate) struct Layout(Vec<(String, Vec<usize>, Init)>);
+
+impl Layout {
+    pub fn add(&mut self, name: impl Into<String>, shape: &[usize], init: Init) {
+        self.0.push((name.into(), shape.to_vec(), init));
+    }
+
+    /// A weight of this shape, and a bias as long as its first axis.
+    pub fn affine(&mut self, name: &str, shape: &[usize], init: Init) {
+        self.add(format!("{name}.weight"), shape, init);
+        self.add(format!("{name}.bias"), &shape[..1], Init::Constant(0.0));
+    }
+
+    pub fn linear(&mut self, name: &str, inputs: usize, outputs: usize) {
+        self.affine(name, &[outputs, inputs], Init::Xavier);
+    }
+
+    pub fn norm(&mut self, name: &str, width: usize) {
+        self.affine(name, &[width], Init::Constant(1.0));
+    }
+
+    /// Draws from the seed alone: libtorch's generator is shared between threads.
+    pub fn initialise(&self, seed: u64) -> Weights {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let draw = |(name, shape, init): &(String, Vec<usize>, Init)| {
+            let fans = shape[0] + shape[1..].iter().product::<usize>();
+            let bound = (6.0 / fans as f32).sqrt();
+            let values = ArrayD::from_shape_simple_fn(IxDyn(shape), || match *init {
+                Init::Constant(value) => value,
+                Init::Normal => 0.02 * rng.sample::<f32, _>(StandardNormal),
+                Init::Xavier => rng.random_range(-bound..bound),
+            });
+            (name.clone(), values)
+        };
+        self.0.iter().map(draw).collect()
+    }
+
+    /// Requires exactly these tensors, in these shapes, with finite values.
+    pub fn check(&self, weights: &Weights) -> Result<()> {
+        let fail = |name: &str, fault: String| {
+            Err(Error::Weight {
+                name: name.into(),
+                fault,
+            })
+        };
+        for (name, shape, _) in &self.0 {
+            let Some(values) = weights.get(name) else {
+                return fail(name, "is missing".into());
+            };
+            if values.shape() != shape {
+                return fail(
+                    name,
+                    format!("has shape {:?}, not {shape:?}", values.shape()),
+                );
+            }
+            if !values.iter().all(|value| value.is_finite()) {
+                return fail(name, "holds a value that is not finite".into());
+            }
+        }
+        match weights
+            .keys()
+            .find(|name| self.0.iter().all(|(known, ..)| known != *name))
+        {
+            Some(name) => fail(name, "is not part of this architecture".into()),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Checked weights on a device.
+#[derive(Debug)]
+pub(crate) struct Tensors(pub BTreeMap<String, Tensor>);
+
+impl Tensors {
+    pub fn new(weights: &Weights, device: tch::Device) -> Result<Self> {
+        let load = |(name, values): (&String, &ArrayD<f32>)| {
+            let tensor = Tensor::try_from(&values.as_standard_layout())?.f_to_device(device)?;
+            Ok((name.clone(), tensor))
+        };
+        weights.iter().map(load).collect::<Result<_>>().map(Self)
+    }
+
+    /// A tensor that the layout names.
+    pub fn get(&self, module: &str, name: &str) -> &Tensor {
+        &self.0[&format!("{module}.{name}")]
+    }
+
+    /// A module's weight and bias.
+    pub fn affine(&self, module: &str) -> (&Tensor, &Tensor) {
+        (self.get(module, "weight"), self.get(module, "bias"))
+    }
+
+    pub fn to_weights(&self) -> Result<Weights> {
+        self.0
+            .iter()
+            .map(|(name, tensor)| Ok((name.clone(), tensor.try_into()?)))
+            .collect()
+    }
+}
