@@ -19,7 +19,7 @@ impl FocusLoss {
     /// use pfas_loss::FocusLoss;
     /// use tch::Tensor;
     ///
-    /// let logits = Tensor::from_slice2(&[[0.0f32, 2.0], [0.5, -1.0]]).requires_grad_(true);
+    /// let logits = Tensor::from_slice2(&[[0.0f32, 2.0], [0.5, -1.0]]).set_requires_grad(true);
     /// let labels = Tensor::from_slice(&[1i64, 0]);
     /// let weights = Tensor::from_slice(&[0.9f32 / 2.0, 0.4 / 2.0]);
     /// FocusLoss::default().tensor_weighted_sum(&logits, &labels, &weights)?.backward();
