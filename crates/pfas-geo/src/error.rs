@@ -1,0 +1,214 @@
+use std::path::{Path, PathBuf};
+
+use crate::Cell;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, with the bad value and its file or cell.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter is outside its range.
+    #[error("{name} must be {expected}, not {value}")]
+    Parameter {
+        /// What the parameter is.
+        name: &'static str,
+        /// Its range, in words.
+        expected: &'static str,
+        /// The value given.
+        value: String,
+    },
+    /// A grid has too many rows or columns.
+    #[error(
+        "a grid of {rows} x {cols} cells is past the limit of {} a side: use larger cells, or check the units of the bounds",
+        crate::Grid::MAX_SIDE
+    )]
+    GridTooLarge {
+        /// Rows asked for.
+        rows: usize,
+        /// Columns asked for.
+        cols: usize,
+    },
+    /// An array is past [`Grid::MAX_CELLS_IN_MEMORY`](crate::Grid::MAX_CELLS_IN_MEMORY), or the
+    /// system refused the memory for it.
+    #[error(
+        "{cells} cells do not fit in memory (the limit is {} at once, if the system has room): use larger cells or work by window",
+        crate::Grid::MAX_CELLS_IN_MEMORY
+    )]
+    Memory {
+        /// Cells asked for.
+        cells: usize,
+    },
+    /// An array's shape is not its grid's.
+    #[error("an array of {found:?} (rows, columns) does not fit a grid of {expected:?}")]
+    Shape {
+        /// The grid's shape.
+        expected: (usize, usize),
+        /// The array's shape.
+        found: (usize, usize),
+    },
+    /// Two grids that must share their cells do not.
+    #[error("the grids do not match: expected {expected}, found {found}")]
+    GridMismatch {
+        /// The grid required, in words.
+        expected: String,
+        /// The grid given, in words.
+        found: String,
+    },
+    /// Two things that must share a coordinate system do not.
+    #[error("the coordinate systems differ: expected {expected}, found {found}")]
+    CrsMismatch {
+        /// The name of the system required.
+        expected: String,
+        /// The name of the system given.
+        found: String,
+    },
+    /// Text is not a usable coordinate system.
+    #[error("{text:?} is not a usable coordinate system: {reason}")]
+    Crs {
+        /// The text given.
+        text: String,
+        /// Why not.
+        reason: String,
+    },
+    /// A coordinate system is not in metres.
+    #[error(
+        "{crs} is in {units}, but a projection in metres is needed, such as EPSG:5070 or a UTM zone"
+    )]
+    NotMetres {
+        /// The system's name.
+        crs: String,
+        /// Its units.
+        units: String,
+    },
+    /// A point has no place in the target coordinate system.
+    #[error(
+        "({x}, {y}) in {from} has no place in {to}: are x (longitude) and y (latitude) swapped?"
+    )]
+    Transform {
+        /// Easting or longitude.
+        x: f64,
+        /// Northing or latitude.
+        y: f64,
+        /// The name of the point's system.
+        from: String,
+        /// The name of the target system.
+        to: String,
+    },
+    /// A value is not a code of the named legend or D8 encoding.
+    #[error("the value {value} at row {}, column {} is not a code of {scheme}", cell.0, cell.1)]
+    UnknownCode {
+        /// The value found.
+        value: f64,
+        /// Where, counted from 0.
+        cell: Cell,
+        /// The legend or encoding.
+        scheme: String,
+    },
+    /// A legend contradicts itself.
+    #[error("legend {name:?}: {reason}")]
+    Legend {
+        /// The legend's name.
+        name: String,
+        /// The contradiction.
+        reason: String,
+    },
+    /// Flow directions run in a circle.
+    #[error("the flow directions run in a circle through row {}, column {}: is the D8 encoding the right one?", cell.0, cell.1)]
+    Cycle {
+        /// A cell of the circle.
+        cell: Cell,
+    },
+    /// A file has no coordinate system, or no position in it.
+    #[error(
+        "it has no coordinate system or no position: assign them with gdal_edit.py or ogr2ogr -a_srs"
+    )]
+    NotGeoreferenced,
+    /// A file lies wholly outside the grid that it is read onto.
+    #[error("it covers no part of the grid ({grid}): check its region and coordinate system")]
+    NoCover {
+        /// The grid, in words.
+        grid: String,
+    },
+    /// A D8 file's cells are not those of the grid that it is read onto.
+    #[error(
+        "flow directions cannot be resampled, and its cells are not those of the grid ({grid}): use the file's own grid, or derive directions from a DEM"
+    )]
+    NotAligned {
+        /// The grid, in words.
+        grid: String,
+    },
+    /// A file lacks what was asked of it, or holds something ambiguous.
+    #[error("{0}")]
+    Content(String),
+    /// GDAL's own message.
+    #[error("{0}")]
+    Gdal(String),
+    /// The system's own message.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// Any of the others, in a file.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file or URL.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+}
+
+impl Error {
+    pub(crate) fn parameter(
+        name: &'static str,
+        expected: &'static str,
+        value: impl std::fmt::Debug,
+    ) -> Self {
+        Self::Parameter {
+            name,
+            expected,
+            value: format!("{value:?}"),
+        }
+    }
+
+    /// This error, naming the file that it is about. One that names a file already is kept.
+    pub fn in_file(self, path: impl AsRef<Path>) -> Self {
+        match self {
+            Self::File { .. } => self,
+            _ => Self::File {
+                path: path.as_ref().to_owned(),
+                cause: Box::new(self),
+            },
+        }
+    }
+
+    /// The error itself, without the name of its file.
+    pub fn kind(&self) -> &Self {
+        match self {
+            Self::File { cause, .. } => cause,
+            _ => self,
+        }
+    }
+}
+
+/// Checks that `value` is finite and above zero.
+pub(crate) fn positive(name: &'static str, value: f64) -> Result<f64> {
+    if value > 0.0 && value.is_finite() {
+        Ok(value)
+    } else {
+        Err(Error::parameter(name, "a finite number above 0", value))
+    }
+}
+
+/// Checks that a point is finite, and small enough for its squared distances to be finite in `f32`.
+pub(crate) fn finite(point: geo::Coord) -> Result<geo::Coord> {
+    if point.x.abs() <= 1e15 && point.y.abs() <= 1e15 {
+        Ok(point)
+    } else {
+        Err(Error::parameter(
+            "a point",
+            "between -1e15 and 1e15",
+            point.x_y(),
+        ))
+    }
+}

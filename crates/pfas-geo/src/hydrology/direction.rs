@@ -1,0 +1,96 @@
+use crate::{Cell, CellSize};
+
+/// One of a cell's eight neighbours. North is the row before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(missing_docs, reason = "the names are the points of the compass")]
+pub enum Direction {
+    East,
+    SouthEast,
+    South,
+    SouthWest,
+    West,
+    NorthWest,
+    North,
+    NorthEast,
+}
+
+use Direction::*;
+
+impl Direction {
+    /// All eight, clockwise from east, in the order of [`index`](Self::index).
+    pub const ALL: [Self; 8] = [
+        East, SouthEast, South, SouthWest, West, NorthWest, North, NorthEast,
+    ];
+
+    /// The order in which ties are settled: sides before corners.
+    pub(super) const BY_PRECEDENCE: [Self; 8] = [
+        East, North, West, South, NorthEast, NorthWest, SouthWest, SouthEast,
+    ];
+
+    /// Its place in [`ALL`](Self::ALL), 0 to 7.
+    pub const fn index(self) -> usize {
+        self as usize
+    }
+
+    /// The change in (row, column).
+    pub const fn offset(self) -> (isize, isize) {
+        [
+            (0, 1),
+            (1, 1),
+            (1, 0),
+            (1, -1),
+            (0, -1),
+            (-1, -1),
+            (-1, 0),
+            (-1, 1),
+        ][self.index()]
+    }
+
+    /// The way back.
+    pub const fn opposite(self) -> Self {
+        Self::ALL[(self.index() + 4) % 8]
+    }
+
+    /// The length of a step this way between cells of `size`, in the same units.
+    pub fn length(self, size: CellSize) -> f64 {
+        let (rows, cols) = self.offset();
+        ((rows as f64 * size.height).powi(2) + (cols as f64 * size.width).powi(2)).sqrt()
+    }
+
+    /// The neighbour of `cell` this way, if a grid of `shape` (rows, columns) has it.
+    pub fn step(self, cell: Cell, shape: (usize, usize)) -> Option<Cell> {
+        let (rows, cols) = self.offset();
+        let next = (
+            cell.0.checked_add_signed(rows)?,
+            cell.1.checked_add_signed(cols)?,
+        );
+        (next.0 < shape.0 && next.1 < shape.1).then_some(next)
+    }
+
+    /// The change of position in a row-by-row array with `cols` columns, to be added with wrapping.
+    pub(super) fn stride(self, cols: usize) -> usize {
+        let (rows, across) = self.offset();
+        (rows * cols as isize + across) as usize
+    }
+}
+
+/// Where one cell's water goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Flow {
+    /// To a neighbour, which may be missing or off the grid.
+    To(Direction),
+    /// To no neighbour: the cell is a pit or an outlet.
+    Sink,
+    /// There is no data.
+    Missing,
+}
+
+impl Flow {
+    /// The direction, if there is one.
+    pub fn direction(self) -> Option<Direction> {
+        match self {
+            Self::To(direction) => Some(direction),
+            Self::Sink | Self::Missing => None,
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! D8 hydrology: depression filling, flow directions, accumulation and tracing.
+//!
+//! Elevations are `f32` with NaN for missing. Water leaves at the grid's edge and beside missing
+//! cells. Slopes and lengths are in metres on the ground, also on grids in degrees. Drainage is
+//! not local: work on a grid that holds the whole basin, then [crop](FlowGrid::crop).
+//!
+//! ```
+//! use pfas_geo::{Crs, Grid, Raster, hydrology::FlowGrid, ndarray::array};
+//!
+//! let grid = Grid::new(Crs::local(), (0.0, 90.0), 30.0, (3, 4))?;
+//! let dem = Raster::new(grid, array![
+//!     [9.0, 9.0, 9.0, 9.0],
+//!     [9.0, 2.0, 5.0, 4.0], // The pit at 2 fills to 5, and spills east.
+//!     [9.0, 9.0, 9.0, 9.0],
+//! ])?;
+//! let flow = FlowGrid::from_dem(&dem)?;
+//! assert_eq!(flow.accumulation()?[(1, 3)], 12);
+//! let last = flow.trace((1, 0)).last().unwrap();
+//! assert_eq!((last.cell, last.total_metres), ((1, 3), 90.0));
+//! # Ok::<(), pfas_geo::Error>(())
+//! ```
+
+mod descent;
+mod direction;
+mod encoding;
+mod fill;
+mod flats;
+mod flow_grid;
+
+pub use direction::{Direction, Flow};
+pub use encoding::D8Encoding;
+pub use fill::fill_depressions;
+pub use flow_grid::{FlowGrid, Step};

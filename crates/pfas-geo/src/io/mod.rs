@@ -1,0 +1,17 @@
+//! Everything that needs GDAL: coordinate systems, raster and vector files.
+
+mod band;
+mod cog;
+mod layer;
+mod patches;
+mod pool;
+mod resample;
+mod session;
+mod source;
+mod spatial_ref;
+mod transform;
+
+pub use cog::{CogValue, CogWriter, write_cog};
+pub use layer::{Feature, Layer};
+pub use source::RasterSource;
+pub use transform::Transform;

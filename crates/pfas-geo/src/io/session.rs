@@ -1,0 +1,106 @@
+//! GDAL's process-wide and thread-wide state: its error reports and its block cache.
+#![expect(
+    unsafe_code,
+    reason = "the gdal crate wraps neither the handler stack nor the cache size"
+)]
+
+use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
+use std::path::Path;
+use std::sync::Once;
+
+use gdal::{Dataset, DatasetOptions, GdalOpenFlags, errors::GdalError};
+use gdal_sys::CPLErr;
+
+use crate::{Error, Result};
+
+/// GDAL's own default is a twentieth of the machine's memory, which a large read would fill.
+const CACHE_BYTES: i64 = 256 << 20;
+
+/// While it lives, GDAL prints nothing from this thread: its reports come back as errors.
+pub(super) struct Quiet(PhantomData<*const ()>);
+
+impl Quiet {
+    pub fn new() -> Self {
+        // SAFETY: the handler is GDAL's own, and the stack is this thread's, which `Self` cannot leave.
+        unsafe {
+            gdal_sys::CPLPushErrorHandler(Some(gdal_sys::CPLQuietErrorHandler));
+            gdal_sys::CPLErrorReset();
+        }
+        Self(PhantomData)
+    }
+
+    /// The failure that GDAL last reported, for calls that return no status.
+    pub fn check(&self) -> Result<()> {
+        // SAFETY: both read this thread's error state, and the message is copied at once.
+        unsafe {
+            if gdal_sys::CPLGetLastErrorType() < CPLErr::CE_Failure {
+                return Ok(());
+            }
+            Err(Error::Gdal(text(gdal_sys::CPLGetLastErrorMsg())))
+        }
+    }
+}
+
+impl Drop for Quiet {
+    fn drop(&mut self) {
+        // SAFETY: undoes the push in `new`, on the same thread.
+        unsafe { gdal_sys::CPLPopErrorHandler() }
+    }
+}
+
+/// Copies a C string.
+///
+/// # Safety
+/// `string` is null or points to a live string that ends in NUL.
+pub(super) unsafe fn text(string: *const c_char) -> String {
+    if string.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(string) }
+        .to_string_lossy()
+        .into_owned()
+}
+
+impl From<GdalError> for Error {
+    fn from(error: GdalError) -> Self {
+        Self::Gdal(match error {
+            GdalError::CplError { msg, .. } | GdalError::NullPointer { msg, .. }
+                if !msg.is_empty() =>
+            {
+                msg
+            }
+            GdalError::BadArgument(message) => message,
+            other => other.to_string(),
+        })
+    }
+}
+
+/// Bounds GDAL's block cache, unless the user has set `GDAL_CACHEMAX`.
+pub(super) fn bound_cache() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        if gdal::config::get_config_option("GDAL_CACHEMAX", "").is_ok_and(|value| value.is_empty())
+        {
+            // SAFETY: both take plain numbers, and GDAL locks the cache itself.
+            unsafe { gdal_sys::GDALSetCacheMax64(gdal_sys::GDALGetCacheMax64().min(CACHE_BYTES)) }
+        }
+    });
+}
+
+/// Opens a file or an http(s) URL to read. A URL is fetched by byte range, not whole.
+pub(super) fn open(path: &Path, kind: GdalOpenFlags) -> Result<Dataset> {
+    bound_cache();
+    let options = DatasetOptions {
+        open_flags: kind | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR,
+        ..Default::default()
+    };
+    let url = path
+        .to_str()
+        .filter(|path| path.starts_with("http://") || path.starts_with("https://"));
+    Ok(match url {
+        Some(url) => Dataset::open_ex(format!("/vsicurl/{url}"), options),
+        None => Dataset::open_ex(path, options),
+    }?)
+}
