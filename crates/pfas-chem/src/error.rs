@@ -1,0 +1,175 @@
+use std::fmt;
+use std::path::PathBuf;
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A place in a file, as precise as the fault allows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    /// The file.
+    pub file: PathBuf,
+    /// The sheet, in a workbook.
+    pub sheet: Option<String>,
+    /// The line of a text file or the row of a sheet, from 1.
+    pub row: Option<usize>,
+    /// The column's header.
+    pub column: Option<String>,
+}
+
+impl Location {
+    pub(crate) fn of_file(file: impl Into<PathBuf>) -> Self {
+        Self {
+            file: file.into(),
+            ..Self::default()
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        if let Some(sheet) = &self.sheet {
+            write!(f, ", sheet {sheet:?}")?;
+        }
+        if let Some(row) = self.row {
+            write!(f, ", row {row}")?;
+        }
+        if let Some(column) = &self.column {
+            write!(f, ", column {column:?}")?;
+        }
+        Ok(())
+    }
+}
+
+/// Everything that can go wrong in this crate. Each message is complete: it names the place,
+/// the cause and, where there is one, the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system reported.
+        cause: std::io::Error,
+    },
+    /// A file is past one of the stated limits.
+    #[error("{at}: more than the limit of {limit} {what}; split the file")]
+    TooLarge {
+        /// The file.
+        at: Box<Location>,
+        /// The limit.
+        limit: u64,
+        /// What the limit counts.
+        what: &'static str,
+    },
+    /// A file is damaged, contradicts itself, or can be read in more than one way.
+    #[error("{at}: {problem}")]
+    Format {
+        /// Where the fault is.
+        at: Box<Location>,
+        /// The cause and the remedy.
+        problem: String,
+    },
+    /// A table lacks a column that is needed.
+    #[error("{at}: no column named {wanted}; the columns are {}", listed(found))]
+    MissingColumn {
+        /// The table.
+        at: Box<Location>,
+        /// The name or names looked for.
+        wanted: String,
+        /// The headers that the table has.
+        found: Vec<String>,
+    },
+    /// A cell does not hold what its column should.
+    #[error("{at}: {value:?} {problem}")]
+    Cell {
+        /// The cell.
+        at: Box<Location>,
+        /// Its text.
+        value: String,
+        /// The cause and the remedy.
+        problem: String,
+    },
+    /// A table holds no PFAS results of field samples.
+    #[error("{at}: no PFAS results found: {detail}")]
+    NoResults {
+        /// The table.
+        at: Box<Location>,
+        /// What was found instead.
+        detail: String,
+    },
+    /// Results have no unit, and the caller gave none.
+    #[error(
+        "{at}: no units are stated; give them with the units option, such as ng/L, ug/L or ng/g"
+    )]
+    MissingUnits {
+        /// The first result without a unit.
+        at: Box<Location>,
+    },
+    /// A name is not that of a known analyte, unit, matrix, encoding or standard.
+    #[error("unknown {kind} {name:?}; use {known}")]
+    Unknown {
+        /// What was being named.
+        kind: &'static str,
+        /// The name given.
+        name: String,
+        /// The names that are accepted.
+        known: String,
+    },
+    /// A standard says nothing about a sample.
+    #[error("sample {sample:?} cannot be screened against {standard}: {reason}")]
+    NotAssessable {
+        /// The sample's identifier.
+        sample: String,
+        /// The standard's name.
+        standard: String,
+        /// Another matrix, or none of the standard's analytes was analysed.
+        reason: String,
+    },
+    /// A concentration or limit is negative, infinite or NaN.
+    #[error("{value} is not a concentration of {analyte}")]
+    BadConcentration {
+        /// The analyte.
+        analyte: crate::Analyte,
+        /// The number given.
+        value: f64,
+    },
+}
+
+impl Error {
+    pub(crate) fn format(at: Location, problem: impl Into<String>) -> Self {
+        Self::Format {
+            at: Box::new(at),
+            problem: problem.into(),
+        }
+    }
+
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        |cause| Self::Io {
+            path: path.into(),
+            cause,
+        }
+    }
+}
+
+/// Quotes names for a message, cutting a long list and long names short.
+pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 25;
+    let quoted: Vec<_> = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("{:?}", clipped(name.as_ref())))
+        .collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => quoted.join(", "),
+        more => format!("{} and {more} more", quoted.join(", ")),
+    }
+}
+
+/// As much of a cell as a message should show.
+pub(crate) fn clipped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(120)]
+}

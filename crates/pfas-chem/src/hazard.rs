@@ -1,0 +1,140 @@
+//! The hazard index and the labels made from it.
+
+use std::fmt;
+
+use crate::unit::round_off;
+use crate::{Analyte, Combine, Error, Matrix, Measurement, Result, Sample, Standard};
+
+/// The index above which FOCUS puts a sample in its highest class.
+const HIGH_CLASS: f64 = 1000.0;
+
+/// What a sample shows about a standard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Verdict {
+    /// The detections alone exceed it.
+    Above,
+    /// It is met even if every non-detect lies just under its limit.
+    Below,
+    /// Neither is shown: limits are too high or unstated, or an analyte was not analysed.
+    Indeterminate,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Above => "above",
+            Self::Below => "below",
+            Self::Indeterminate => "indeterminate",
+        })
+    }
+}
+
+/// A sample's index under a [`Standard`]. It has no unit. Both bounds cover only the analytes that
+/// were analysed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HazardIndex {
+    /// The index with non-detects as zero.
+    pub low: f64,
+    /// The index with non-detects at their limits. Infinite if one has no limit, or a result is
+    /// given as "greater than".
+    pub high: f64,
+    /// Above, below or indeterminate.
+    pub verdict: Verdict,
+    /// The standard's analytes that have no result. With any, the verdict is never `Below`.
+    pub not_analysed: Vec<Analyte>,
+    action_level: f64,
+}
+
+impl HazardIndex {
+    /// The binary label: whether the verdict is [`Verdict::Above`].
+    pub fn label(&self) -> bool {
+        self.verdict == Verdict::Above
+    }
+
+    /// FOCUS's three classes: 0 if not above, 1 if above with an index up to 1000, and 2 past that.
+    pub fn ternary_label(&self) -> u8 {
+        u8::from(self.label()) + u8::from(self.label() && self.low > HIGH_CLASS)
+    }
+
+    /// Whether the label is negative although the non-detects' limits leave room for an exceedance.
+    pub fn is_uncertain_negative(&self) -> bool {
+        !self.label() && self.high > self.action_level
+    }
+}
+
+impl Standard {
+    /// Screens one sample. A sample of an unspecified [`Matrix::Solid`] is taken to be of the
+    /// standard's matrix, unless that is water.
+    ///
+    /// # Errors
+    /// [`Error::NotAssessable`] if the sample is of another matrix, or none of the standard's
+    /// analytes was analysed. Such a sample has no label.
+    pub fn assess(&self, sample: &Sample) -> Result<HazardIndex> {
+        let refuse = |reason: String| Error::NotAssessable {
+            sample: sample.id.clone(),
+            standard: self.name().to_owned(),
+            reason,
+        };
+        let matrices = [sample.matrix, self.matrix()];
+        if sample.matrix != self.matrix()
+            && (matrices.contains(&Matrix::Water) || !matrices.contains(&Matrix::Solid))
+        {
+            return Err(refuse(format!(
+                "it is {} and the standard is for {}",
+                sample.matrix,
+                self.matrix()
+            )));
+        }
+        let combine = |index: f64, ratio: f64| match self.combine() {
+            Combine::Sum => index + ratio,
+            Combine::Max => index.max(ratio),
+        };
+        let (mut low, mut high, mut detects, mut not_analysed) = (0.0, 0.0, 0, Vec::new());
+        for (analyte, threshold) in self.thresholds() {
+            match sample.get(analyte) {
+                Measurement::Detected(value) => {
+                    let open_ended = sample
+                        .reading(analyte)
+                        .is_some_and(|reading| reading.flags.greater_than);
+                    low = combine(low, value / threshold);
+                    high = combine(
+                        high,
+                        if open_ended {
+                            f64::INFINITY
+                        } else {
+                            value / threshold
+                        },
+                    );
+                    detects += 1;
+                }
+                Measurement::BelowLimit(limit) => {
+                    high = combine(high, limit.unwrap_or(f64::INFINITY) / threshold)
+                }
+                Measurement::NotAnalysed => not_analysed.push(analyte),
+            }
+        }
+        if not_analysed.len() == self.thresholds().len() {
+            return Err(refuse(
+                "none of the standard's analytes was analysed".to_owned(),
+            ));
+        }
+        let (low, high, action_level) = (round_off(low), round_off(high), self.action_level());
+        let exceeds = low > action_level || (self.at_level_exceeds && low == action_level);
+        let verdict = if exceeds && detects >= self.min_detects {
+            Verdict::Above
+        } else if high <= action_level && not_analysed.is_empty() {
+            // A non-detect is strictly under its limit, so a high bound at the level is still below it.
+            Verdict::Below
+        } else {
+            Verdict::Indeterminate
+        };
+        Ok(HazardIndex {
+            low,
+            high,
+            verdict,
+            not_analysed,
+            action_level,
+        })
+    }
+}

@@ -1,0 +1,285 @@
+//! From results to samples: repeats, isomers, field blanks and unique identifiers.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Reason;
+use super::exclusion::Origin;
+use super::layout::{Layout, Shape};
+use super::names::Isomers;
+use super::quality::Kind;
+use super::subjects::Subject;
+use crate::error::listed;
+use crate::unit::round_off;
+use crate::{Flags, Matrix, Measurement, Reading, Sample};
+
+/// A detection is flagged if it is at most this many times a field blank's.
+const BLANK_FACTOR: f64 = 5.0;
+/// With this many detections, something named like a trip blank is taken for a field sample.
+const UNLIKE_A_BLANK: usize = 3;
+
+type LeftOut = Vec<(Origin, Reason)>;
+
+/// The results of one sample, as they were found.
+pub(super) struct Draft {
+    matrix: Matrix,
+    readings: Vec<Reading>,
+    origins: Vec<(Isomers, Origin)>,
+}
+
+impl Draft {
+    /// The draft for this matrix, which is added with room for `expected` results if it is new.
+    pub fn of(drafts: &mut Vec<Self>, matrix: Matrix, expected: usize) -> &mut Self {
+        let at = drafts
+            .iter()
+            .position(|draft| draft.matrix == matrix)
+            .unwrap_or_else(|| {
+                drafts.reserve_exact(1);
+                drafts.push(Self {
+                    matrix,
+                    readings: Vec::with_capacity(expected.min(80)),
+                    origins: Vec::with_capacity(expected.min(80)),
+                });
+                drafts.len() - 1
+            });
+        &mut drafts[at]
+    }
+
+    pub fn len(&self) -> usize {
+        self.readings.len()
+    }
+
+    pub fn push(&mut self, reading: Reading, isomers: Isomers, origin: Origin) {
+        self.readings.push(reading);
+        self.origins.push((isomers, origin));
+    }
+
+    /// Leaves one reading an analyte, in order, and returns how many results went into them.
+    fn settle(&mut self, left_out: &mut LeftOut, scratch: &mut Vec<Reading>) -> usize {
+        let mut order: Vec<_> = self
+            .readings
+            .iter()
+            .zip(&self.origins)
+            .zip(0u32..)
+            .map(|((reading, (isomers, _)), at)| (reading.analyte, *isomers, at))
+            .collect();
+        order.sort_unstable();
+        let before = left_out.len();
+        scratch.clear();
+        for results in order.chunk_by(|a, b| a.0 == b.0) {
+            let has_total = results[0].1 == Isomers::All;
+            let mut settled = None;
+            for runs in results.chunk_by(|a, b| a.1 == b.1) {
+                let is_spare = has_total && runs[0].1 != Isomers::All;
+                let positions = runs.iter().map(|run| run.2 as usize);
+                let best = positions
+                    .clone()
+                    .reduce(|best, at| {
+                        if preference(&self.readings[at]) > preference(&self.readings[best]) {
+                            at
+                        } else {
+                            best
+                        }
+                    })
+                    .filter(|_| !is_spare);
+                let reason = if is_spare {
+                    Reason::IsomerPart
+                } else {
+                    Reason::Repeat
+                };
+                left_out.extend(
+                    positions
+                        .filter(|at| Some(*at) != best)
+                        .map(|at| (self.origins[at].1, reason)),
+                );
+                if let Some(mut reading) = best.map(|at| self.readings[at]) {
+                    reading.flags.partial_isomers = !has_total;
+                    settled = Some(settled.map_or(reading, |linear| add_isomers(linear, reading)));
+                }
+            }
+            scratch.extend(settled);
+        }
+        self.readings.clone_from(scratch);
+        order.len() - (left_out.len() - before)
+    }
+}
+
+/// A detection, then one within the calibrated range, then the higher value or the lower limit.
+fn preference(reading: &Reading) -> (bool, bool, f64) {
+    match reading.measurement {
+        Measurement::Detected(value) => (
+            true,
+            !reading.flags.over_range && !reading.flags.greater_than,
+            value,
+        ),
+        Measurement::BelowLimit(Some(limit)) => (false, true, -limit),
+        _ => (false, false, 0.0),
+    }
+}
+
+fn add_isomers(a: Reading, b: Reading) -> Reading {
+    let add = |a: Option<f64>, b: Option<f64>| Some(round_off(a? + b?));
+    let measurement = match (a.measurement, b.measurement) {
+        (Measurement::BelowLimit(a), Measurement::BelowLimit(b)) => {
+            Measurement::BelowLimit(add(a, b))
+        }
+        (a, b) => Measurement::Detected(round_off(
+            a.detected().unwrap_or(0.0) + b.detected().unwrap_or(0.0),
+        )),
+    };
+    let flags = Flags {
+        estimated: a.flags.estimated || b.flags.estimated,
+        over_range: a.flags.over_range || b.flags.over_range,
+        greater_than: a.flags.greater_than || b.flags.greater_than,
+        lab_blank: a.flags.lab_blank || b.flags.lab_blank,
+        ..Flags::default()
+    };
+    Reading {
+        measurement,
+        flags,
+        detection_limit: add(a.detection_limit, b.detection_limit),
+        reporting_limit: add(a.reporting_limit, b.reporting_limit),
+        ..a
+    }
+}
+
+/// The field samples, and how many results went into them.
+pub(super) fn samples(
+    layout: &Layout,
+    subjects: &[Subject<'_>],
+    drafts: Vec<Vec<Draft>>,
+    left_out: &mut LeftOut,
+    notes: &mut Vec<String>,
+) -> (Vec<Sample>, usize) {
+    let (mut kept, mut used, mut scratch, mut doubtful) = (Vec::new(), 0, Vec::new(), Vec::new());
+    // The highest detection in a field blank, by day and analyte.
+    let mut blanks = HashMap::default();
+    for (subject, mut draft) in subjects
+        .iter()
+        .zip(drafts)
+        .flat_map(|(subject, drafts)| drafts.into_iter().map(move |draft| (subject, draft)))
+    {
+        let detections = draft
+            .readings
+            .iter()
+            .filter_map(|reading| Some((reading.analyte, reading.measurement.detected()?)));
+        if subject.kind == Kind::FieldBlank
+            || subject.kind == Kind::PerhapsBlank
+                && draft.matrix == Matrix::Water
+                && detections.clone().count() < UNLIKE_A_BLANK
+        {
+            for (analyte, value) in detections {
+                let highest = blanks
+                    .entry((subject.date, subject.unread_date, draft.matrix, analyte))
+                    .or_insert(value);
+                *highest = value.max(*highest);
+            }
+            left_out.extend(
+                draft
+                    .origins
+                    .iter()
+                    .map(|(_, origin)| (*origin, Reason::FieldBlank)),
+            );
+        } else {
+            doubtful.extend((subject.kind == Kind::PerhapsBlank).then_some(subject.name));
+            used += draft.settle(left_out, &mut scratch);
+            let source = Some((layout.samples.clone(), subject.row.index));
+            kept.push((
+                subject,
+                Sample {
+                    id: String::new(),
+                    matrix: draft.matrix,
+                    date: subject.date,
+                    readings: draft.readings,
+                    source,
+                },
+            ));
+        }
+    }
+    let mut flagged = 0;
+    for (subject, sample) in kept.iter_mut().filter(|_| !blanks.is_empty()) {
+        for reading in &mut sample.readings {
+            // A blank with no date bears on every sample.
+            let days = [(subject.date, subject.unread_date), (None, None)];
+            let mut levels = days.iter().filter_map(|(date, text)| {
+                blanks.get(&(*date, *text, sample.matrix, reading.analyte))
+            });
+            reading.flags.near_field_blank = reading
+                .measurement
+                .detected()
+                .is_some_and(|value| levels.any(|level| value <= round_off(BLANK_FACTOR * level)));
+            flagged += usize::from(reading.flags.near_field_blank);
+        }
+    }
+    if flagged > 0 {
+        notes.push(format!("{flagged} detections are at most {BLANK_FACTOR} times a field blank of the same day; they are kept, and flagged"));
+    }
+    if !doubtful.is_empty() {
+        notes.push(format!(
+            "named like blanks, but kept because their results are not: {}",
+            listed(&doubtful)
+        ));
+    }
+    if let Some(text) = kept.iter().find_map(|(subject, _)| subject.unread_date) {
+        notes.push(format!("dates such as {:?} are unreadable, or could be day first or month first; those samples have no date", crate::error::clipped(text)));
+    }
+    name(&mut kept, layout.shape);
+    (kept.into_iter().map(|(_, sample)| sample).collect(), used)
+}
+
+/// Gives each sample its name, with whatever tells it from others of that name in brackets.
+fn name(samples: &mut [(&Subject<'_>, Sample)], shape: Shape) {
+    let mut namesakes = HashMap::<_, Vec<_>>::default();
+    for (at, (subject, _)) in samples.iter().enumerate() {
+        namesakes.entry(subject.name).or_default().push(at);
+    }
+    let mut taken: HashSet<String> = HashSet::default();
+    let mut shared: Vec<_> = Vec::new();
+    for (name, group) in &namesakes {
+        match group[..] {
+            [only] if !name.is_empty() => samples[only].1.id = (*name).to_owned(),
+            _ => shared.push(group),
+        }
+    }
+    shared.sort();
+    for group in shared {
+        let detail = |at: usize, which: usize| match samples[at].0.details.split_last() {
+            Some((_, details)) if which < details.len() => details[which].clone(),
+            _ => samples[at].1.matrix.to_string(),
+        };
+        let mut parts = vec![Vec::new(); group.len()];
+        let mut distinct = 1;
+        for which in 0..samples[group[0]].0.details.len() {
+            let mut longer = parts.clone();
+            longer
+                .iter_mut()
+                .zip(group)
+                .for_each(|(parts, &at)| parts.push(detail(at, which)));
+            let count = longer.iter().collect::<HashSet<_>>().len();
+            if count > distinct {
+                (parts, distinct) = (longer, count);
+            }
+        }
+        for (&at, mut parts) in group.iter().zip(parts) {
+            let (subject, sample) = &mut samples[at];
+            parts.retain(|part| !part.is_empty());
+            if distinct < group.len() || subject.name.is_empty() && parts.is_empty() {
+                parts.push(if shape == Shape::Down {
+                    format!("sample {}", subject.row.index)
+                } else {
+                    format!("row {}", subject.row.line())
+                });
+            }
+            sample.id = match (subject.name, parts.join(", ")) {
+                ("", parts) => parts,
+                (name, parts) if parts.is_empty() && taken.insert(name.to_owned()) => {
+                    sample.id = name.to_owned();
+                    continue;
+                }
+                (name, parts) => format!("{name} ({parts})"),
+            };
+            while namesakes.contains_key(sample.id.as_str()) || !taken.insert(sample.id.clone()) {
+                sample.id.push('*');
+            }
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! Tables with one analyte a row and one sample a column, as in reports.
+
+use std::collections::HashSet;
+
+use super::{Layout, Shape, Slot, headings};
+use crate::error::listed;
+use crate::lab::LabOptions;
+use crate::lab::cell::looks_like_result;
+use crate::lab::marks::Source;
+use crate::lab::names::{Names, is_geotracker_code, looks_fluorinated};
+use crate::lab::quality::is_annotation;
+use crate::lab::roles::{Heading, Role, columns, role};
+use crate::table::HEADER_SEARCH;
+use crate::table::grid::Grid;
+use crate::{Column, Error, Result, Table, Unit};
+
+/// The row and column of the first name of an analyte that has a header above it.
+pub(super) fn find_names(grid: &Grid, names: &Names) -> Option<(usize, usize)> {
+    (1..grid.height().min(5 * HEADER_SEARCH))
+        .filter(|&row| grid.filled(row) > 1)
+        .find_map(|row| {
+            let column = grid.row(row).take(30).position(|cell| {
+                cell.len() > 2 && names.analyte(&Unit::take_from(cell).1).is_some()
+            })?;
+            Some((row, column))
+        })
+}
+
+pub(super) fn layout(
+    grid: Grid,
+    (first, column): (usize, usize),
+    options: &LabOptions,
+    mut names: Names,
+) -> Result<Layout> {
+    let name = |row: usize| grid.cell(row, column);
+    let analyte = |row: usize| {
+        names
+            .identify(&[&Unit::take_from(name(row)).1], "")
+            .ok()?
+            .ok()
+    };
+    let is_header = |row: &usize| grid.row(*row).skip(column + 1).any(|cell| !cell.is_empty());
+    // The lowest header: "Analyte, Units, Result" if there is such a row, or else the samples' names.
+    let above = || (0..first.min(grid.height())).filter(is_header);
+    let has_role = |row: &usize, roles: &[Role]| {
+        grid.row(*row).any(|cell| {
+            Heading::new(0, cell)
+                .role
+                .is_some_and(|role| roles.contains(&role))
+        })
+    };
+    let header = above()
+        .rfind(|row| has_role(row, &[Role::Analyte, Role::Cas]))
+        .or_else(|| above().rfind(|row| has_role(row, &[Role::Id])));
+    let fullest = above().map(|row| grid.filled(row)).max().unwrap_or(0);
+    let Some(header) = header.or_else(|| above().find(|&row| 2 * grid.filled(row) > fullest))
+    else {
+        return Err(Error::NoResults {
+            at: Box::new(grid.origin),
+            detail: "there is no header above the analytes' names".to_owned(),
+        });
+    };
+
+    let mut seen = HashSet::new();
+    let mut rows = Vec::new();
+    for row in header + 1..grid.height() {
+        match analyte(row) {
+            Some(found) if !seen.insert(found) => return Err(unrecognised(&grid, header, options)),
+            Some(_) => rows.push(row),
+            None => {}
+        }
+    }
+    let mut heads = headings((0..grid.width()).map(|at| grid.cell(header, at)), options);
+    // The row under the header may divide each sample into Result, Flag and so on.
+    if let Some(under) = (header + 1..first).find(|&row| {
+        grid.row(row).skip(column + 1).any(|cell| {
+            role(cell).is_some_and(|(role, _)| role == Role::Qualifier || role == Role::Value)
+        })
+    }) {
+        for (at, cell) in grid
+            .row(under)
+            .enumerate()
+            .skip(column + 1)
+            .filter(|(_, cell)| !cell.is_empty())
+        {
+            heads[at] = Heading::new(at, cell);
+        }
+    }
+    let mut groups: Vec<(Heading, Vec<Heading>)> = Vec::new();
+    let mut shared = Vec::new();
+    for heading in &mut heads {
+        let at = heading.column.0;
+        let label = grid.cell(header, at);
+        let cells = || {
+            rows.iter()
+                .map(|&row| grid.cell(row, at))
+                .filter(|cell| !cell.is_empty())
+        };
+        let has_results = cells().any(looks_like_result);
+        let previous = groups
+            .last()
+            .map(|(value, _)| grid.cell(header, value.column.0))
+            .filter(|name| !name.is_empty());
+        if let Some(suffix) = previous
+            .and_then(|name| label.strip_prefix(name))
+            .filter(|suffix| role(suffix).is_some_and(|(role, _)| role.accompanies()))
+        {
+            *heading = Heading::new(at, suffix);
+        } else if heading.key.is_empty()
+            && heading.role.is_none()
+            && !groups.is_empty()
+            && cells().all(|cell| cell.len() <= 6 && !cell.contains(|c: char| c.is_ascii_digit()))
+            && (0..first).all(|row| grid.cell(row, at).is_empty())
+        {
+            heading.role = Some(Role::Qualifier);
+        } else if has_results
+            && heading.is(Role::Qualifier)
+            && cells().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            // Q1 and Q2 are quarters.
+            heading.role = None;
+        }
+        match heading.role {
+            Some(Role::Analyte | Role::Cas) => {}
+            Some(role) if role.accompanies() => groups
+                .last_mut()
+                .map_or(&mut shared, |(_, own)| own)
+                .push(heading.clone()),
+            _ if at > column && has_results => groups.push((heading.clone(), Vec::new())),
+            None if cells().any(|cell| names.analyte(cell).is_some()) => {
+                heading.role = Some(Role::Analyte)
+            }
+            None if cells().next().is_some()
+                && cells().all(|cell| Unit::recognise(cell).is_some()) =>
+            {
+                shared.push(Heading {
+                    role: Some(Role::Unit),
+                    ..heading.clone()
+                })
+            }
+            _ => {}
+        }
+    }
+    // Units or limits that follow only the last sample, or only a column of criteria, are for all.
+    for at in 0..groups.len() {
+        let is_alone = groups.len() > 1
+            && groups
+                .iter()
+                .filter(|(_, own)| own.iter().any(|heading| !heading.is(Role::Qualifier)))
+                .count()
+                == 1;
+        if is_alone
+            && (at + 1 == groups.len() || is_annotation(grid.cell(header, groups[at].0.column.0)))
+        {
+            shared.extend(
+                groups[at]
+                    .1
+                    .extract_if(.., |heading| !heading.is(Role::Qualifier)),
+            );
+        }
+    }
+    if groups.is_empty() {
+        return Err(Error::NoResults {
+            at: Box::new(grid.origin),
+            detail: "no column beside the analytes' names holds results".to_owned(),
+        });
+    }
+
+    let samples = samples_table(&grid, header, column, &groups, |row| {
+        rows.binary_search(&row).is_err() && !looks_fluorinated(name(row))
+    })?;
+    let slots = groups.iter().zip(1..).map(|((value, own), sample)| {
+        let over = (0..first).find_map(|row| Unit::recognise(grid.cell(row, value.column.0)));
+        Slot {
+            sample: Some(sample),
+            ..Slot::new(
+                &[&Heading {
+                    unit: value.unit.or(over),
+                    ..value.clone()
+                }],
+                own,
+                &shared,
+            )
+        }
+    });
+    let slots = slots.collect();
+    let mut name_columns = columns(&heads, &[Role::Analyte]);
+    name_columns.retain(|other| other.0 != column);
+    let cas_column = columns(&heads, &[Role::Cas]).first().copied();
+    if cas_column != Some(Column(column)) {
+        name_columns.insert(0, Column(column));
+    }
+    names.geotracker = (header..grid.height()).any(|row| is_geotracker_code(name(row)));
+    let headings = headings(samples.headers(), options);
+    Ok(Layout {
+        shape: Shape::Down,
+        results: Table::with_header(grid, header),
+        slots,
+        name_columns,
+        cas_column,
+        samples,
+        headings,
+        names,
+        source: Source::Laboratory,
+    })
+}
+
+/// The rows that describe samples, turned so that each sample has a row.
+fn samples_table(
+    grid: &Grid,
+    header: usize,
+    column: usize,
+    groups: &[(Heading, Vec<Heading>)],
+    describes: impl Fn(usize) -> bool,
+) -> Result<Table> {
+    let start = groups[0].0.column.0;
+    let label = |row: usize| {
+        (0..start)
+            .rev()
+            .map(|at| grid.cell(row, at))
+            .find(|cell| !cell.is_empty())
+            .unwrap_or("")
+    };
+    let is_filled = |row: &usize| {
+        groups
+            .iter()
+            .any(|(value, _)| !grid.cell(*row, value.column.0).is_empty())
+    };
+    let rows: Vec<_> = (0..grid.height())
+        .filter(|&row| row != header && describes(row))
+        .filter(is_filled)
+        .take(HEADER_SEARCH)
+        .collect();
+    let is_named = rows
+        .iter()
+        .any(|&row| role(label(row)).is_some_and(|(role, _)| role == Role::Id));
+    let file = grid
+        .origin
+        .file
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let name = |value: &Heading| {
+        let own = grid.cell(header, value.column.0);
+        let is_generic = |text: &str| {
+            text.is_empty()
+                || Heading::new(0, text).is(Role::Value)
+                    && !text.ends_with(|c: char| c.is_ascii_digit())
+        };
+        let above = (0..header)
+            .filter(|&row| role(label(row)).is_none())
+            .map(|row| grid.cell(row, value.column.0))
+            .find(|cell| !is_generic(cell));
+        let name = if is_generic(own) {
+            above.unwrap_or(if groups.len() == 1 { &file } else { "unnamed" })
+        } else {
+            own
+        };
+        match Unit::take_from(name) {
+            (Some(_), rest) => rest
+                .trim_end_matches([' ', '(', ')', '[', ']', ',', '_'])
+                .to_owned(),
+            (None, _) => name.to_owned(),
+        }
+    };
+    let corner = grid.cell(header, column);
+    let own_label = if role(corner).is_some_and(|(role, _)| matches!(role, Role::Id | Role::Place))
+    {
+        corner
+    } else if is_named {
+        "Label"
+    } else {
+        "Sample"
+    };
+    let top = std::iter::once(own_label)
+        .chain(rows.iter().map(|&row| {
+            if row > header {
+                grid.cell(row, column)
+            } else {
+                label(row)
+            }
+        }))
+        .map(str::to_owned)
+        .collect();
+    let body = groups.iter().map(|(value, _)| {
+        std::iter::once(name(value))
+            .chain(
+                rows.iter()
+                    .map(|&row| grid.cell(row, value.column.0).to_owned()),
+            )
+            .collect()
+    });
+    Ok(Table::with_header(
+        grid.derived(grid.line(header), std::iter::once(top).chain(body))?,
+        0,
+    ))
+}
+
+/// The fault of a table that names an analyte twice: it has one result a row, but a header was not understood.
+fn unrecognised(grid: &Grid, header: usize, options: &LabOptions) -> Error {
+    let has_value = headings(grid.row(header), options)
+        .iter()
+        .any(|heading| heading.is(Role::Value));
+    let (missing, remedy) = if has_value {
+        ("samples", "as `id_column`")
+    } else {
+        ("results", "as `value` under [columns]")
+    };
+    let headers: Vec<_> = grid.row(header).collect();
+    let problem = format!(
+        "analytes repeat, but no column of {missing} was recognised among {}; name it {remedy} in a mapping file",
+        listed(&headers)
+    );
+    Error::format(grid.locate(header, None), problem)
+}

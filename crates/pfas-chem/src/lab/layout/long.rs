@@ -1,0 +1,202 @@
+//! Tables with one result a row.
+
+use std::collections::HashSet;
+
+use super::{Layout, Shape, Slot, down, headings, source};
+use crate::error::listed;
+use crate::lab::LabOptions;
+use crate::lab::cell::looks_like_result;
+use crate::lab::marks::{Source, phrase};
+use crate::lab::names::{Names, is_geotracker_code};
+use crate::lab::roles::{Heading, Role, columns, having};
+use crate::table::HEADER_SEARCH;
+use crate::table::grid::Grid;
+use crate::{Error, Result, Table};
+
+/// How many rows are looked at to learn what a column holds.
+const GLANCE: usize = 500;
+
+/// The distinct cells near the top of a column.
+pub(super) fn glance(grid: &Grid, header: usize, column: usize) -> HashSet<&str> {
+    (header + 1..grid.height())
+        .take(GLANCE)
+        .map(|row| grid.cell(row, column))
+        .filter(|cell| !cell.is_empty())
+        .collect()
+}
+
+/// The first row that heads a column of results and a column of analytes.
+pub(super) fn find_header(
+    grid: &Grid,
+    options: &LabOptions,
+    names: &Names,
+) -> Option<(usize, Vec<Heading>)> {
+    let candidates = (0..grid.height().min(HEADER_SEARCH))
+        .filter(|&row| grid.filled(row) > 1)
+        .filter_map(|row| {
+            let words = grid.row(row).map(|cell| {
+                if cell.starts_with(|c: char| c.is_ascii_digit()) && options.columns.value.is_none()
+                {
+                    ""
+                } else {
+                    cell
+                }
+            });
+            let headings = headings(words, options);
+            let is_result = |heading: &Heading| heading.is(Role::Value) && !heading.key.is_empty();
+            let has_value = headings.iter().any(is_result)
+                || having(&headings, Role::Value).len() == 1
+                    && !columns(&headings, &[Role::Analyte]).is_empty();
+            (has_value && !grid.row(row).any(|cell| names.analyte(cell).is_some()))
+                .then_some((row, headings))
+        });
+    // Titles can look like headers, but they are shorter.
+    let mut best: Option<(usize, Vec<Heading>)> = None;
+    for (row, mut headings) in candidates.take(5) {
+        let names_analytes = |heading: &Heading| {
+            glance(grid, row, heading.column.0)
+                .into_iter()
+                .any(|cell| names.analyte(cell).is_some())
+        };
+        let is_named = !columns(&headings, &[Role::Analyte, Role::Cas]).is_empty();
+        if !is_named
+            && let Some(heading) = headings
+                .iter_mut()
+                .find(|heading| !heading.is(Role::Value) && names_analytes(heading))
+        {
+            heading.role = Some(Role::Analyte);
+        } else if !is_named {
+            continue;
+        }
+        if best
+            .as_ref()
+            .is_none_or(|(earlier, _)| grid.filled(row) > grid.filled(*earlier))
+        {
+            best = Some((row, headings));
+        }
+        if row + 1 < grid.height() && grid.row(row + 1).any(|cell| names.analyte(cell).is_some()) {
+            break;
+        }
+    }
+    best
+}
+
+pub(super) fn layout(
+    grid: Grid,
+    (header, mut headings): (usize, Vec<Heading>),
+    options: &LabOptions,
+    mut names: Names,
+) -> Result<Layout> {
+    for heading in &mut headings {
+        let cells = || glance(&grid, header, heading.column.0).into_iter();
+        let is_named = options.named_columns().any(|(role, _)| heading.is(role));
+        heading.role = match heading.role {
+            role if is_named => role,
+            Some(Role::Qualifier)
+                if heading.key.starts_with("remark")
+                    && cells().any(|cell| cell.len() > 4 && phrase(cell).is_none()) =>
+            {
+                None
+            }
+            Some(Role::Label | Role::Tissue)
+                if cells().any(|cell| names.analyte(cell).is_some()) =>
+            {
+                Some(Role::Analyte)
+            }
+            // An ID that never repeats numbers the rows.
+            Some(Role::Label | Role::RowKey)
+                if cells().count() == (grid.height() - header - 1).min(GLANCE) =>
+            {
+                None
+            }
+            role => role,
+        };
+    }
+    let name_columns = columns(&headings, &[Role::Analyte]);
+    let cas_column = columns(&headings, &[Role::Cas]).first().copied();
+    if columns(
+        &headings,
+        &[Role::Id, Role::LabId, Role::Place, Role::Label, Role::Date],
+    )
+    .is_empty()
+    {
+        let column = name_columns
+            .first()
+            .or(cas_column.as_ref())
+            .map_or(0, |column| column.0);
+        return down::layout(grid, (header + 1, column), options, names);
+    }
+    let mut source = source(grid.row(header));
+    if name_columns.iter().any(|column| {
+        glance(&grid, header, column.0)
+            .into_iter()
+            .any(is_geotracker_code)
+    }) && source == Source::Laboratory
+    {
+        source = Source::GeoTracker;
+    }
+    names.geotracker = source == Source::GeoTracker;
+
+    let table = Table::with_header(grid, header);
+    let values = value_columns(&table, &mut headings)?;
+    let slot = Slot::new(&values.iter().collect::<Vec<_>>(), &headings, &[]);
+    Ok(Layout {
+        shape: Shape::Long,
+        samples: table.clone(),
+        results: table,
+        slots: vec![slot],
+        name_columns,
+        cas_column,
+        headings,
+        names,
+        source,
+    })
+}
+
+/// The columns that hold the result, in one form or another. One that holds only words, such as
+/// "Detected", becomes a status.
+fn value_columns(table: &Table, headings: &mut [Heading]) -> Result<Vec<Heading>> {
+    let has_numbers = |heading: &Heading| {
+        table
+            .rows()
+            .map(|row| row.text(heading.column))
+            .any(|cell| cell.contains(|c: char| c.is_ascii_digit()) && looks_like_result(cell))
+    };
+    let (mut values, wordy): (Vec<_>, Vec<_>) = having(headings, Role::Value)
+        .into_iter()
+        .cloned()
+        .partition(has_numbers);
+    if values.is_empty() {
+        return Ok(wordy);
+    }
+    for heading in wordy {
+        headings[heading.column.0].role = Some(Role::Status);
+    }
+    let best = values[0].rank.0;
+    values.retain(|heading| heading.rank.0 == best);
+    let stem = |heading: &Heading| {
+        heading
+            .key
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .to_owned()
+    };
+    for pair in values
+        .windows(2)
+        .filter(|pair| stem(&pair[0]) == stem(&pair[1]) && pair[0].unit == pair[1].unit)
+    {
+        if table
+            .rows()
+            .any(|row| row.text(pair[0].column) != row.text(pair[1].column))
+        {
+            let headers = [table.header(pair[0].column), table.header(pair[1].column)];
+            return Err(Error::format(
+                table.location().clone(),
+                format!(
+                    "the columns {} both hold results; name one as `value` under [columns] in a mapping file",
+                    listed(&headers)
+                ),
+            ));
+        }
+    }
+    Ok(values)
+}

@@ -1,0 +1,356 @@
+//! Tables with one sample a row.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::header::{self, Named};
+use super::long::glance;
+use super::{Layout, Limit, Quantity, Shape, Slot, headings, source};
+use crate::lab::cell::looks_like_result;
+use crate::lab::names::{Names, is_geotracker_code};
+use crate::lab::roles::{Heading, Role};
+use crate::lab::{LabOptions, Reason};
+use crate::table::HEADER_SEARCH;
+use crate::table::grid::Grid;
+use crate::text::key;
+use crate::{Analyte, Column, Error, Result, Table, Unit};
+
+/// How many rows under the header may hold units, limits and more headers.
+const PREAMBLE: usize = 12;
+
+/// The row that names the most analytes, over results.
+pub(super) fn find_header(grid: &Grid, names: &Names) -> Option<usize> {
+    let mut best = None;
+    for row in 0..grid.height().min(HEADER_SEARCH) {
+        let found = grid.row(row).enumerate().filter_map(|(column, cell)| {
+            Some((
+                column,
+                header::read(column, cell, names).ok()??.identity.ok()?.0,
+            ))
+        });
+        let (columns, analytes): (Vec<_>, BTreeSet<_>) = found.unzip();
+        let over_results = columns
+            .iter()
+            .any(|&column| glance(grid, row, column).into_iter().any(looks_like_result));
+        // One name beside numbers is a row of a table with analytes down.
+        let beside_results =
+            analytes.len() == 1 && grid.row(row).skip(columns[0] + 1).any(looks_like_result);
+        let rank = (analytes.len(), grid.filled(row));
+        if (over_results || analytes.len() > 1)
+            && !beside_results
+            && best.is_none_or(|(_, other)| rank > other)
+        {
+            best = Some((row, rank));
+        }
+        if over_results && analytes.len() > 3 {
+            break;
+        }
+    }
+    best.map(|(row, _)| row)
+}
+
+/// The headers, completed from the rows near them: `Result` and `Flag` under an analyte's name,
+/// or `Sample ID` under an empty cell.
+fn labels(grid: &Grid, header: usize, names: &Names) -> Vec<String> {
+    let mut labels: Vec<_> = (0..grid.width())
+        .map(|column| grid.cell(header, column).to_owned())
+        .collect();
+    let is_analyte: Vec<_> = labels
+        .iter()
+        .map(|label| header::read(0, label, names).is_ok_and(|named| named.is_some()))
+        .collect();
+    let first = is_analyte.iter().position(|is| *is).unwrap_or(0);
+    for row in (header + 1..grid.height()).take(PREAMBLE) {
+        let below = |column: usize| Heading::new(column, grid.cell(row, column));
+        let has_results = (0..labels.len())
+            .any(|column| is_analyte[column] && looks_like_result(grid.cell(row, column)));
+        if has_results {
+            continue;
+        }
+        let subdivides = (first..labels.len())
+            .any(|column| below(column).is(Role::Value) && below(column).key.len() > 1);
+        let names_samples = (0..first).any(|column| {
+            !grid
+                .cell(row, column)
+                .contains(|c: char| c.is_ascii_digit())
+                && matches!(
+                    below(column).role,
+                    Some(Role::Id | Role::LabId | Role::Place | Role::Date)
+                )
+        });
+        let mut over = String::new();
+        for column in (0..labels.len()).filter(|&column| !grid.cell(row, column).is_empty()) {
+            let cell = grid.cell(row, column);
+            if column >= first && subdivides {
+                if !labels[column].is_empty() {
+                    over = labels[column].clone();
+                }
+                labels[column] = format!("{over} {cell}");
+            } else if column < first
+                && names_samples
+                && !matches!(
+                    Heading::new(0, &labels[column]).role,
+                    Some(Role::Id | Role::LabId | Role::Place | Role::Date)
+                )
+            {
+                labels[column] = cell.to_owned();
+            }
+        }
+    }
+    for (column, label) in labels
+        .iter_mut()
+        .enumerate()
+        .take(first)
+        .filter(|(_, label)| label.is_empty() && header > 0)
+    {
+        // A header merged over two rows is in the upper one.
+        let above = grid.cell(header - 1, column);
+        if Heading::new(column, above).role.is_some() {
+            above.clone_into(label);
+        }
+    }
+    labels
+}
+
+pub(super) fn layout(
+    grid: Grid,
+    header: usize,
+    options: &LabOptions,
+    mut names: Names,
+) -> Result<Layout> {
+    names.geotracker = grid
+        .row(header)
+        .any(|cell| is_geotracker_code(&Unit::take_from(cell).1));
+    let labels = labels(&grid, header, &names);
+    let mut headings = headings(labels.iter().map(String::as_str), options);
+    let (mut values, mut companions) = (Vec::new(), Vec::new());
+    for (column, label) in labels.iter().enumerate() {
+        let fault = |problem| {
+            Error::format(
+                grid.locate(header, Some(label)),
+                format!("the header {problem}"),
+            )
+        };
+        if let Some(named) = header::read(column, label, &names).map_err(fault)? {
+            headings[column].role = None;
+            if named.heading.is(Role::Value) {
+                &mut values
+            } else {
+                &mut companions
+            }
+            .push(named);
+        }
+    }
+    let mut own = companion_columns(&grid, header, &values, &companions, &mut headings);
+    let between = values
+        .first()
+        .zip(values.last())
+        .map_or(0..0, |(first, last)| {
+            first.heading.column.0..last.heading.column.0
+        });
+    let mut taken = vec![false; labels.len()];
+    for heading in values
+        .iter()
+        .chain(&companions)
+        .map(|named| &named.heading)
+        .chain(own.iter().flatten())
+    {
+        taken[heading.column.0] = true;
+    }
+    for column in between.filter(|&column| {
+        !taken[column] && headings[column].role.is_none() && !labels[column].is_empty()
+    }) {
+        if glance(&grid, header, column)
+            .into_iter()
+            .any(looks_like_result)
+        {
+            values.push(Named {
+                name: labels[column].clone(),
+                identity: Err(Reason::UnknownAnalyte),
+                heading: headings[column].clone(),
+            });
+            own.push(Vec::new());
+        }
+    }
+
+    // A qualifier column that stands apart from the analytes cannot be laid on any one of them.
+    let shared: Vec<_> = headings
+        .iter()
+        .filter(|heading| {
+            heading
+                .role
+                .is_some_and(|role| role.accompanies() && !role.is_flag() || values.len() == 1)
+        })
+        .cloned()
+        .collect();
+    let mut slots: Vec<_> = values
+        .into_iter()
+        .zip(&own)
+        .map(|(value, own)| Slot {
+            analyte: Some((value.identity, value.name)),
+            ..Slot::new(&[&value.heading], own, &shared)
+        })
+        .collect();
+    slots.sort_by_key(|slot| slot.values[0].column.0);
+    read_preamble(&grid, header, &mut slots, &names)?;
+    let source = source(labels.iter().map(String::as_str));
+    let table = Table::with_labels(grid, header, labels);
+    Ok(Layout {
+        shape: Shape::Wide,
+        samples: table.clone(),
+        results: table,
+        slots,
+        name_columns: Vec::new(),
+        cas_column: None,
+        headings,
+        names,
+        source,
+    })
+}
+
+/// For each column of values, the columns of its flags and limits: those that bear its name, and
+/// those next to it that bear none.
+fn companion_columns(
+    grid: &Grid,
+    header: usize,
+    values: &[Named],
+    named: &[Named],
+    headings: &mut [Heading],
+) -> Vec<Vec<Heading>> {
+    let mut own = vec![Vec::new(); values.len()];
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for (at, value) in values.iter().enumerate() {
+        by_name
+            .entry(value.identity.map_err(|_| key(&value.name)))
+            .or_default()
+            .push(at);
+    }
+    for companion in named {
+        let namesakes = by_name
+            .get(&companion.identity.map_err(|_| key(&companion.name)))
+            .into_iter()
+            .flatten();
+        if let Some(&at) = namesakes.min_by_key(|&&at| {
+            (values[at].heading.column.0 + 1).abs_diff(companion.heading.column.0 + 1)
+        }) {
+            own[at].push(companion.heading.clone());
+        }
+    }
+    for heading in headings
+        .iter_mut()
+        .filter(|heading| grid.cell(header, heading.column.0).is_empty() && heading.role.is_none())
+    {
+        let is_code =
+            |cell: &&str| cell.len() <= 6 && !cell.starts_with(|c: char| c.is_ascii_digit());
+        let cells = glance(grid, header, heading.column.0);
+        let beside_value = values
+            .iter()
+            .any(|value| value.heading.column.0.abs_diff(heading.column.0) == 1);
+        if beside_value
+            && heading.column.0 > 0
+            && !cells.is_empty()
+            && cells.iter().all(is_code)
+            && !named
+                .iter()
+                .any(|named| named.heading.column == heading.column)
+        {
+            heading.role = Some(Role::Qualifier);
+        }
+    }
+    let accompanies = |heading: &&Heading| heading.role.is_some_and(Role::accompanies);
+    let is_qualifier = |column: Option<usize>| {
+        column
+            .and_then(|column| headings.get(column))
+            .is_some_and(|heading| heading.is(Role::Qualifier))
+    };
+    let known = || values.iter().map(|value| value.heading.column.0);
+    let signs_lead = known().all(|column| is_qualifier(column.checked_sub(1)))
+        && !is_qualifier(known().next_back().map(|column| column + 1));
+    for (at, column) in known().enumerate() {
+        let following = headings[column + 1..].iter().take_while(accompanies);
+        // A single Units column after the last analyte is for them all.
+        let is_repeated = |heading: &&Heading| {
+            heading.is(Role::Qualifier)
+                || headings
+                    .iter()
+                    .filter(|other| other.role == heading.role)
+                    .nth(1)
+                    .is_some()
+        };
+        own[at].extend(
+            following
+                .filter(is_repeated)
+                .filter(|heading| !(signs_lead && heading.is(Role::Qualifier)))
+                .cloned(),
+        );
+        if signs_lead {
+            own[at].push(headings[column - 1].clone());
+        }
+    }
+    for heading in own.iter().flatten() {
+        headings[heading.column.0].role = None;
+    }
+    own
+}
+
+/// Takes units, limits and CAS numbers from rows above and below the header.
+fn read_preamble(grid: &Grid, header: usize, slots: &mut [Slot], names: &Names) -> Result<()> {
+    let first = slots.first().map_or(0, |slot| slot.values[0].column.0);
+    let near = (header.saturating_sub(2)..grid.height())
+        .take(PREAMBLE + 2)
+        .filter(|&row| row != header);
+    let last = grid
+        .height()
+        .saturating_sub(PREAMBLE)
+        .max(header + PREAMBLE + 2)..grid.height();
+    for row in near.chain(last) {
+        let mut labels = grid.row(row).take(first).filter(|cell| !cell.is_empty());
+        let label = labels
+            .next()
+            .filter(|label| !label.contains(|c: char| c.is_ascii_digit()))
+            .map(|label| Heading::new(0, label));
+        for slot in &mut *slots {
+            let Quantity {
+                column: Column(column),
+                unit,
+                ..
+            } = &mut slot.values[0];
+            let cell = grid.cell(row, *column);
+            match label
+                .as_ref()
+                .and_then(|label| Some((label.role?, label.unit)))
+            {
+                _ if cell.is_empty() => {}
+                Some((role @ (Role::DetectionLimit | Role::ReportingLimit), unit)) => {
+                    slot.limits.push(Limit {
+                        quantity: Quantity {
+                            column: Column(*column),
+                            unit_columns: Vec::new(),
+                            unit,
+                        },
+                        is_detection_limit: role == Role::DetectionLimit,
+                        kind_column: None,
+                        row: Some(row),
+                        is_own: false,
+                    })
+                }
+                Some((Role::Cas, _)) if Analyte::from_cas(cell).is_some() => {
+                    if let Some((identity, name)) = &mut slot.analyte {
+                        let fault = |problem| {
+                            Error::format(
+                                grid.locate(row, Some(name)),
+                                format!("the header {problem}"),
+                            )
+                        };
+                        *identity = names.identify(&[name], cell).map_err(fault)?;
+                    }
+                }
+                _ if cell.trim_matches(['(', ')']).starts_with('%') && row > header => slot
+                    .analyte
+                    .iter_mut()
+                    .for_each(|(identity, _)| *identity = Err(Reason::LabelledStandard)),
+                _ => *unit = unit.or_else(|| Unit::recognise(cell)),
+            }
+        }
+    }
+    Ok(())
+}

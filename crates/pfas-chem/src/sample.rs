@@ -1,0 +1,195 @@
+//! Samples and their results.
+
+use crate::{Analyte, Column, Date, Error, Location, Matrix, Result, Row, Table};
+
+/// What is known of one analyte in one sample, in the [unit of its matrix](Matrix::unit).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Measurement {
+    /// Found at this concentration.
+    Detected(f64),
+    /// Looked for, and less than this limit if one is stated.
+    BelowLimit(Option<f64>),
+    /// Not looked for, or the result was rejected.
+    NotAnalysed,
+}
+
+impl Measurement {
+    /// The concentration, if the analyte was detected.
+    pub fn detected(self) -> Option<f64> {
+        match self {
+            Self::Detected(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether there is a result, detected or not.
+    pub fn is_analysed(self) -> bool {
+        self != Self::NotAnalysed
+    }
+}
+
+/// Cautions about a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flags {
+    /// The value is an estimate (J), or the analyte was present but not quantified.
+    pub estimated: bool,
+    /// The value is above the calibrated range (E).
+    pub over_range: bool,
+    /// The true value is greater than the one given (`>`).
+    pub greater_than: bool,
+    /// The laboratory found the analyte in its own blank too (B).
+    pub lab_blank: bool,
+    /// The value is at most five times that of a field blank taken the same day.
+    pub near_field_blank: bool,
+    /// Only the linear isomer, or only the branched ones, were reported.
+    pub partial_isomers: bool,
+}
+
+impl Flags {
+    /// The names of the flags that are set.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        [
+            (self.estimated, "estimated"),
+            (self.over_range, "over_range"),
+            (self.greater_than, "greater_than"),
+            (self.lab_blank, "lab_blank"),
+            (self.near_field_blank, "near_field_blank"),
+            (self.partial_isomers, "partial_isomers"),
+        ]
+        .into_iter()
+        .filter_map(|(set, name)| set.then_some(name))
+    }
+}
+
+/// One analyte's result, with its limits in the [unit of the matrix](Matrix::unit).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The analyte.
+    pub analyte: Analyte,
+    /// Detected or below a limit; never [`Measurement::NotAnalysed`].
+    pub measurement: Measurement,
+    /// The method detection limit, if stated.
+    pub detection_limit: Option<f64>,
+    /// The reporting or quantitation limit, if stated.
+    pub reporting_limit: Option<f64>,
+    /// Cautions.
+    pub flags: Flags,
+}
+
+/// One sample's results. A sample that came from a file also has *attributes*: the cells of its
+/// (first) row, by column name.
+///
+/// ```
+/// use pfas_chem::{Matrix, Measurement, Sample};
+///
+/// let mut sample = Sample::new("MW-1", Matrix::Water);
+/// sample.set("PFOS".parse()?, Measurement::Detected(12.0))?;
+/// assert_eq!(sample.get("PFOA".parse()?), Measurement::NotAnalysed);
+/// # Ok::<(), pfas_chem::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Sample {
+    /// The identifier, unique within its file.
+    pub id: String,
+    /// What was sampled, which fixes the unit.
+    pub matrix: Matrix,
+    /// The day of sampling, if the file gives it unambiguously.
+    pub date: Option<Date>,
+    /// Sorted by analyte.
+    pub(crate) readings: Vec<Reading>,
+    pub(crate) source: Option<(Table, usize)>,
+}
+
+impl Sample {
+    /// A sample with nothing analysed.
+    pub fn new(id: impl Into<String>, matrix: Matrix) -> Self {
+        Self {
+            id: id.into(),
+            matrix,
+            date: None,
+            readings: Vec::new(),
+            source: None,
+        }
+    }
+
+    /// Sets or replaces a result, in the [unit of the matrix](Matrix::unit).
+    ///
+    /// # Errors
+    /// [`Error::BadConcentration`] for a negative, infinite or NaN value or limit.
+    pub fn set(&mut self, analyte: Analyte, measurement: Measurement) -> Result<()> {
+        if let Measurement::Detected(value) | Measurement::BelowLimit(Some(value)) = measurement
+            && !(0.0..f64::INFINITY).contains(&value)
+        {
+            return Err(Error::BadConcentration { analyte, value });
+        }
+        self.readings.retain(|reading| reading.analyte != analyte);
+        if measurement.is_analysed() {
+            let at = self
+                .readings
+                .partition_point(|reading| reading.analyte < analyte);
+            self.readings.insert(
+                at,
+                Reading {
+                    analyte,
+                    measurement,
+                    detection_limit: None,
+                    reporting_limit: None,
+                    flags: Flags::default(),
+                },
+            );
+        }
+        Ok(())
+    }
+
+    /// One analyte's measurement.
+    pub fn get(&self, analyte: Analyte) -> Measurement {
+        self.reading(analyte)
+            .map_or(Measurement::NotAnalysed, |reading| reading.measurement)
+    }
+
+    /// One analyte's result with its limits and flags, if it was analysed.
+    pub fn reading(&self, analyte: Analyte) -> Option<&Reading> {
+        self.readings
+            .binary_search_by_key(&analyte, |reading| reading.analyte)
+            .ok()
+            .map(|at| &self.readings[at])
+    }
+
+    /// The results of everything that was analysed, in the order of [`Analyte::all`].
+    pub fn readings(&self) -> &[Reading] {
+        &self.readings
+    }
+
+    /// The sample's (first) row, to be read with the columns of [`LabFile::table`](crate::LabFile::table).
+    pub fn row(&self) -> Option<Row<'_>> {
+        self.source.as_ref().map(|(table, row)| table.row_at(*row))
+    }
+
+    /// The file, sheet and row that the sample came from.
+    pub fn location(&self) -> Option<Location> {
+        self.row().map(|row| row.location())
+    }
+
+    fn cell(&self, name: &str) -> Option<(Row<'_>, Column)> {
+        self.row().zip(self.source.as_ref()?.0.column(name))
+    }
+
+    /// An attribute's text; `None` if there is no such column or the cell is empty. Case, spaces
+    /// and punctuation in the name do not count.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.cell(name)
+            .map(|(row, column)| row.text(column))
+            .filter(|text| !text.is_empty())
+    }
+
+    /// An attribute as a number; `None` if there is no such column or the cell is empty.
+    ///
+    /// # Errors
+    /// As for [`Row::number`].
+    pub fn number(&self, name: &str) -> Result<Option<f64>> {
+        self.cell(name)
+            .map_or(Ok(None), |(row, column)| row.number(column))
+    }
+}

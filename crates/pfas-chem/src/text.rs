@@ -1,0 +1,38 @@
+//! Comparing names as people write them.
+
+/// Lower case, letters and digits only: `Sample ID`, `sample_id` and `SampleId` agree.
+pub(crate) fn key(text: &str) -> String {
+    text.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+/// The runs of letters and digits, in lower case.
+pub(crate) fn words(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}
+
+/// Whether `word` is in a list separated by spaces.
+pub(crate) fn among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|item| item == word)
+}
+
+/// Whether `text` contains any item of a list separated by spaces.
+pub(crate) fn mentions(text: &str, list: &str) -> bool {
+    list.split_ascii_whitespace()
+        .any(|item| text.contains(item))
+}
+
+/// Whether a cell says that it has no value.
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    text.chars().all(|c| matches!(c, '-' | '–' | '—' | '.'))
+        || [
+            "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "unknown", "\\n",
+        ]
+        .iter()
+        .any(|word| text.eq_ignore_ascii_case(word))
+}
