@@ -128,15 +128,18 @@ pub(super) fn chord(a: Position, b: Position) -> f64 {
     (x * x + y * y + z * z).sqrt()
 }
 
+/// The low and high corners of the box around some positions.
+pub(super) fn bounds(positions: impl Iterator<Item = Position>) -> [Position; 2] {
+    let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
+    for position in positions {
+        low = [0, 1, 2].map(|axis| low[axis].min(position[axis]));
+        high = [0, 1, 2].map(|axis| high[axis].max(position[axis]));
+    }
+    [low, high]
+}
+
 /// The diagonal of the box around the sites.
 pub(super) fn extent(sites: &[Site]) -> f64 {
-    let corner = |pick: fn(f64, f64) -> f64| {
-        [0, 1, 2].map(|axis| {
-            sites
-                .iter()
-                .map(|site| site.position[axis])
-                .fold(f64::NAN, pick)
-        })
-    };
-    chord(corner(f64::min), corner(f64::max))
+    let [low, high] = bounds(sites.iter().map(|site| site.position));
+    chord(low, high)
 }

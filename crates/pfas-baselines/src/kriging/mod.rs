@@ -30,6 +30,7 @@ mod distance;
 mod empirical;
 mod model;
 mod params;
+mod plane;
 mod system;
 mod variogram;
 

@@ -7,12 +7,14 @@ use rstar::RTree;
 use rstar::primitives::GeomWithData;
 use serde::{Deserialize, Serialize};
 
-use super::distance::{Position, Site};
+use super::distance::{Position, Site, bounds};
 use super::system::{Scratch, System};
 use super::{Distance, KrigingParams, Variogram};
 use crate::error::{Error, Result, require};
 
-/// Targets are worked through this many at a time.
+/// A thread takes this many targets at a time.
+const RUN: usize = 4096;
+/// It works through them in blocks of this many.
 const BLOCK: usize = 256;
 
 /// A fitted model, from [`KrigingParams::fit`].
@@ -151,26 +153,38 @@ impl Kriging {
         variances: &mut [f64],
     ) -> Result<()> {
         let distance = self.params.distance;
-        let mut variances = variances.chunks_mut(BLOCK);
-        let blocks: Vec<_> = (estimates.chunks_mut(BLOCK))
-            .map(|estimates| (estimates, variances.next().unwrap_or_default()))
+        let mut variances = variances.chunks_mut(RUN);
+        let runs: Vec<_> = (estimates.chunks_mut(RUN).enumerate())
+            .map(|(run, estimates)| (run * RUN, estimates, variances.next().unwrap_or_default()))
             .collect();
-        let each =
-            |scratch: &mut Scratch,
-             (block, (estimates, variances)): (usize, (&mut [f64], &mut [f64]))| {
-                let position = |index| Ok(distance.position(distance.settle(index, point(index))?));
-                let targets = (block * BLOCK..).take(estimates.len()).map(position);
-                self.fill_block(
-                    &targets.collect::<Result<Vec<_>>>()?,
-                    estimates,
-                    variances,
-                    scratch,
-                )
-            };
-        let results = blocks
-            .into_par_iter()
-            .enumerate()
-            .map_init(Scratch::default, each);
+        let results = runs.into_par_iter().map_init(
+            Scratch::default,
+            |scratch, (first, estimates, variances)| {
+                let place = |index| {
+                    let point = distance.settle(first + index, point(first + index))?;
+                    Ok((distance.position(point), index))
+                };
+                let mut targets = (0..estimates.len())
+                    .map(place)
+                    .collect::<Result<Vec<_>>>()?;
+                gather(&mut targets);
+                for block in targets.chunks(BLOCK) {
+                    let positions: Vec<_> = block.iter().map(|target| target.0).collect();
+                    let mut found = vec![0.0; block.len()];
+                    let mut spread = vec![0.0; block.len().min(variances.len())];
+                    self.fill_block(&positions, &mut found, &mut spread, scratch)?;
+                    block
+                        .iter()
+                        .zip(found)
+                        .for_each(|(target, value)| estimates[target.1] = value);
+                    block
+                        .iter()
+                        .zip(spread)
+                        .for_each(|(target, value)| variances[target.1] = value);
+                }
+                Ok(())
+            },
+        );
         results.find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
@@ -220,6 +234,29 @@ impl Kriging {
         }
         Ok(())
     }
+}
+
+/// Orders targets so that each block is compact, by halving them across their longest side.
+fn gather(targets: &mut [(Position, usize)]) {
+    if targets.len() <= BLOCK {
+        return;
+    }
+    let [low, high] = bounds(targets.iter().map(|target| target.0));
+    let longer = |a: usize, b: usize| {
+        if high[b] - low[b] > high[a] - low[a] {
+            b
+        } else {
+            a
+        }
+    };
+    let (axis, half) = (
+        longer(longer(0, 1), 2),
+        (targets.len() / 2).next_multiple_of(BLOCK),
+    );
+    targets.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    let (before, after) = targets.split_at_mut(half);
+    gather(before);
+    gather(after);
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use pfas_geo::geo::Coord;
 use serde::{Deserialize, Serialize};
 
 use super::distance::Site;
-use super::system::linear_residuals;
+use super::plane::linear_residuals;
 use super::{Distance, EmpiricalVariogram, Kriging, Shape, Variogram};
 use crate::error::{Result, require};
 

@@ -3,40 +3,61 @@
 //! With `A` the semivariances between sites, bordered by the drift terms, and `b` the same for a
 //! target, the estimate is `b · A⁻¹z` and the variance `b · A⁻¹b`. So `A⁻¹z` is found once and an
 //! estimate is one sum; and the variance needs only a triangle of `A⁻¹`, at half the usual cost.
+//!
+//! Taking a constant off every semivariance changes no weight, and lowers the variance by as much.
+//! With a spherical variogram's sill taken off, sites out of range give 0 and are skipped.
+
+use std::sync::OnceLock;
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::linalg::solvers::{DenseSolveCore, Solve};
-use faer::{Accum, Mat, Par};
-use pulp::Arch;
+use faer::linalg::solvers::{DenseSolveCore, PartialPivLu, Solve};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use pulp::{Arch, Simd, WithSimd};
 
-use super::distance::{Position, Site, chord, extent};
+use super::distance::{Position, Site, bounds, chord, extent};
+use super::plane::Plane;
 use super::{Distance, Drift, Shape, Variogram};
 use crate::error::{Error, Result, require};
 
 /// `A` is scaled to entries of about 1. An inverse past this would leave under six good digits.
 const MAX_INVERSE: f64 = 1e8;
+/// The size of the inverse is judged by solving for this many erratic vectors.
+const PROBES: usize = 3;
+/// Targets go through the arithmetic this many at a time, which compiles to vector instructions.
+const LANES: usize = 8;
+
+type Lanes = [f64; LANES];
 
 #[derive(Debug, Clone)]
 pub(super) struct System {
-    positions: Vec<Position>,
-    distance: Distance,
-    /// The variogram over `scale`.
-    variogram: Variogram,
+    terms: Terms,
+    /// What the variogram was divided by.
     scale: f64,
-    plane: Option<Plane>,
     /// One site's value. It is taken off the rest, so that equal values come back exactly.
     offset: f64,
     weights: Vec<f64>,
+    factors: PartialPivLu<f64>,
     /// A lower triangle with the same quadratic form as `A⁻¹`.
-    triangle: Mat<f64>,
+    triangle: OnceLock<Mat<f64>>,
+}
+
+/// The entries of `b`: a semivariance for each site, and then the drift.
+#[derive(Debug, Clone)]
+struct Terms {
+    positions: Vec<Position>,
+    distance: Distance,
+    variogram: Variogram,
+    /// What is taken off each semivariance, if sites can be out of range.
+    sill: Option<f64>,
+    plane: Option<Plane>,
 }
 
 /// Buffers that one thread uses again for each block of targets.
 #[derive(Default)]
 pub(super) struct Scratch {
-    axes: [Vec<f64>; 3],
-    terms: Vec<f64>,
-    products: Vec<f64>,
+    terms: Vec<Lanes>,
+    products: Vec<Lanes>,
+    triangle: Vec<f64>,
 }
 
 impl System {
@@ -46,7 +67,8 @@ impl System {
         drift: Drift,
         variogram: Variogram,
     ) -> Result<Self> {
-        let scale = variogram.at(distance.of_chord(extent(sites)).max(f64::MIN_POSITIVE));
+        let span = distance.of_chord(extent(sites));
+        let scale = variogram.at(span.max(f64::MIN_POSITIVE));
         require(
             scale.is_finite(),
             "the largest semivariance",
@@ -58,7 +80,8 @@ impl System {
         } else {
             (1.0, 0.0)
         };
-        let mut system = Self {
+        let levels_off = variogram.shape == Shape::Spherical && variogram.range < span;
+        let terms = Terms {
             positions: sites.iter().map(|site| site.position).collect(),
             distance,
             variogram: Variogram {
@@ -66,60 +89,45 @@ impl System {
                 partial_sill,
                 ..variogram
             },
-            scale,
+            sill: levels_off.then_some(nugget + partial_sill),
             plane: (drift == Drift::Linear)
                 .then(|| Plane::new(sites))
                 .transpose()?,
-            offset: sites[0].value,
-            weights: Vec::new(),
-            triangle: Mat::new(),
         };
 
-        let (count, size) = (sites.len(), system.size());
-        let mut axes = Default::default();
-        split(&system.positions, &mut axes);
+        let (count, size, lanes) = (sites.len(), terms.len(), split(&terms.positions));
         let mut matrix = Mat::zeros(size, size);
+        let mut column = vec![[0.0; LANES]; lanes.len()];
         for term in 0..size {
-            system.term(term, &axes, &mut matrix.col_as_slice_mut(term)[..count]);
+            terms.fill(term, &lanes, &mut column);
+            matrix.col_as_slice_mut(term)[..count].copy_from_slice(&column.as_flattened()[..count]);
         }
         for (row, column) in
             (count..size).flat_map(|row| (0..count).map(move |column| (row, column)))
         {
             matrix[(row, column)] = matrix[(column, row)];
         }
-        let factors = matrix.partial_piv_lu();
-        let inverse = factors.inverse();
-        if !(inverse.is_all_finite() && inverse.norm_max() < MAX_INVERSE) {
+        let (factors, offset) = (matrix.partial_piv_lu(), sites[0].value);
+        let solved = factors.solve(Mat::from_fn(size, 1 + PROBES, |row, column| match column {
+            0 => sites.get(row).map_or(0.0, |site| site.value - offset),
+            _ => ((row * PROBES + column) as f64).powi(2).sin(),
+        }));
+        if !(solved.is_all_finite() && solved.subcols(1, PROBES).norm_max() < MAX_INVERSE) {
             return Err(ill_conditioned(sites, distance));
         }
-        let value = |row, _| {
-            sites
-                .get(row)
-                .map_or(0.0, |site: &Site| site.value - system.offset)
-        };
-        system.weights = factors
-            .solve(Mat::from_fn(size, 1, value))
-            .col_as_slice(0)
-            .to_vec();
-        for (row, column) in
-            (0..size).flat_map(|column| (column..size).map(move |row| (row, column)))
-        {
-            let mirror = if row == column {
-                0.0
-            } else {
-                inverse[(column, row)]
-            };
-            matrix[(row, column)] = inverse[(row, column)] + mirror;
-        }
-        system.triangle = matrix;
-        Ok(system)
+        let (weights, triangle) = (solved.col_as_slice(0).to_vec(), OnceLock::new());
+        Ok(Self {
+            terms,
+            scale,
+            offset,
+            weights,
+            factors,
+            triangle,
+        })
     }
 
-    fn size(&self) -> usize {
-        self.positions.len() + if self.plane.is_some() { 3 } else { 1 }
-    }
-
-    /// Writes an estimate for each target, and a variance unless `variances` is empty.
+    /// Writes an estimate for each target, and a variance unless `variances` is empty. It is quickest
+    /// if the targets are close together.
     pub fn predict(
         &self,
         targets: &[Position],
@@ -127,76 +135,145 @@ impl System {
         variances: &mut [f64],
         scratch: &mut Scratch,
     ) {
-        let Scratch {
-            axes,
-            terms,
-            products,
-        } = scratch;
-        let (count, size) = (targets.len(), self.size());
-        split(targets, axes);
-        let kept = if variances.is_empty() { 1 } else { size };
-        terms.resize(count * kept, 0.0);
-        estimates.fill(self.offset);
-        Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for (term, weight) in self.weights.iter().enumerate() {
-                    let column = &mut terms[term % kept * count..][..count];
-                    self.term(term, axes, column);
-                    for (estimate, value) in estimates.iter_mut().zip(&*column) {
-                        *estimate += weight * value;
-                    }
-                }
-            },
-        );
-        if variances.is_empty() {
-            return;
+        let (used, lanes) = (self.terms.not_zero(targets), split(targets));
+        let kept = if variances.is_empty() { 1 } else { used.len() };
+        scratch.terms.resize(lanes.len() * kept, [0.0; LANES]);
+        let sums = Arch::new().dispatch(Estimates {
+            system: self,
+            used: &used,
+            lanes: &lanes,
+            terms: &mut scratch.terms,
+        });
+        estimates.copy_from_slice(&sums.as_flattened()[..targets.len()]);
+        if !variances.is_empty() {
+            self.variances(&used, variances, scratch);
         }
-        products.resize(count * size, 0.0);
+    }
+
+    /// `scratch` holds the terms, a column for each of `used`.
+    fn variances(&self, used: &[usize], variances: &mut [f64], scratch: &mut Scratch) {
+        let whole = self.triangle.get_or_init(|| {
+            let inverse = self.factors.inverse();
+            Mat::from_fn(inverse.nrows(), inverse.ncols(), |row, column| {
+                inverse[(row, column)]
+                    + if row == column {
+                        0.0
+                    } else {
+                        inverse[(column, row)]
+                    }
+            })
+        });
+        let size = used.len();
+        let triangle = if size == whole.nrows() {
+            whole.as_ref()
+        } else {
+            scratch.triangle.resize(size * size, 0.0);
+            for (index, column) in scratch.triangle.chunks_mut(size).enumerate() {
+                let source = whole.col_as_slice(used[index]);
+                for (entry, &row) in column.iter_mut().zip(used).skip(index) {
+                    *entry = source[row];
+                }
+            }
+            MatRef::from_column_major_slice(&scratch.triangle, size, size)
+        };
+        scratch.products.resize(scratch.terms.len(), [0.0; LANES]);
+        let (terms, products) = (
+            scratch.terms.as_flattened(),
+            scratch.products.as_flattened_mut(),
+        );
+        let rows = terms.len() / size;
         matmul(
-            faer::MatMut::from_column_major_slice_mut(products, count, size),
+            MatMut::from_column_major_slice_mut(products, rows, size),
             BlockStructure::Rectangular,
             Accum::Replace,
-            faer::MatRef::from_column_major_slice(terms, count, size),
+            MatRef::from_column_major_slice(terms, rows, size),
             BlockStructure::Rectangular,
-            &self.triangle,
+            triangle,
             BlockStructure::TriangularLower,
-            self.scale,
+            1.0,
             Par::Seq,
         );
-        variances.fill(0.0);
-        for (terms, products) in terms.chunks(count).zip(products.chunks(count)) {
+        variances.fill(self.terms.sill.unwrap_or(0.0));
+        for (terms, products) in terms.chunks(rows).zip(products.chunks(rows)) {
             for ((variance, term), product) in variances.iter_mut().zip(terms).zip(products) {
                 *variance += term * product;
             }
         }
         variances
             .iter_mut()
-            .for_each(|variance| *variance = variance.max(0.0));
+            .for_each(|variance| *variance = self.scale * variance.max(0.0));
+    }
+}
+
+/// The weighted sum of the terms, compiled for each instruction set. `terms` has room for one
+/// column, or for all that are used.
+struct Estimates<'a> {
+    system: &'a System,
+    used: &'a [usize],
+    lanes: &'a [[Lanes; 3]],
+    terms: &'a mut [Lanes],
+}
+
+impl WithSimd for Estimates<'_> {
+    type Output = Vec<Lanes>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Vec<Lanes> {
+        let count = self.lanes.len();
+        let mut sums = vec![[self.system.offset; LANES]; count];
+        for (index, &term) in self.used.iter().enumerate() {
+            let start = index * count % self.terms.len();
+            let (column, weight) = (&mut self.terms[start..][..count], self.system.weights[term]);
+            self.system.terms.fill(term, self.lanes, column);
+            for (sum, values) in sums.iter_mut().zip(&*column) {
+                let (before, values) = (*sum, *values);
+                *sum = each(|lane| before[lane] + weight * values[lane]);
+            }
+        }
+        sums
+    }
+}
+
+impl Terms {
+    fn len(&self) -> usize {
+        self.positions.len() + if self.plane.is_some() { 3 } else { 1 }
     }
 
-    /// One entry of `b` for each target: a site's semivariance, or after those a drift term.
+    /// The terms that may be other than 0 for some target.
+    fn not_zero(&self, targets: &[Position]) -> Vec<usize> {
+        let [low, high] = bounds(targets.iter().copied());
+        let in_range = |&site: &Position| {
+            let nearest = [0, 1, 2].map(|axis| site[axis].clamp(low[axis], high[axis]));
+            self.sill.is_none() || chord(site, nearest) <= self.variogram.range * (1.0 + 1e-9)
+        };
+        (0..self.len())
+            .filter(|&term| self.positions.get(term).is_none_or(in_range))
+            .collect()
+    }
+
+    /// One term for each target.
     #[inline(always)]
-    fn term(&self, term: usize, [xs, ys, zs]: &[Vec<f64>; 3], out: &mut [f64]) {
+    fn fill(&self, term: usize, lanes: &[[Lanes; 3]], out: &mut [Lanes]) {
         let Some(&site) = self.positions.get(term) else {
-            match (term - self.positions.len(), &self.plane) {
-                (axis @ 1.., Some(plane)) => {
-                    for ((out, &x), &y) in out.iter_mut().zip(xs).zip(ys) {
-                        *out = plane.coordinates([x, y, 0.0])[axis - 1];
+            for (out, [x, y, _]) in out.iter_mut().zip(lanes) {
+                *out = match (term - self.positions.len(), &self.plane) {
+                    (axis @ 1.., Some(plane)) => {
+                        each(|lane| plane.coordinates([x[lane], y[lane], 0.0])[axis - 1])
                     }
-                }
-                _ => out.fill(1.0),
+                    _ => [1.0; LANES],
+                };
             }
             return;
         };
-        for (((out, &x), &y), &z) in out.iter_mut().zip(xs).zip(ys).zip(zs) {
-            *out = chord(site, [x, y, z]);
+        for (out, &[x, y, z]) in out.iter_mut().zip(lanes) {
+            *out = each(|lane| chord(site, [x[lane], y[lane], z[lane]]));
         }
         if self.distance != Distance::Planar {
-            out.iter_mut()
-                .for_each(|out| *out = self.distance.of_chord(*out));
+            for out in out.as_flattened_mut() {
+                *out = self.distance.of_chord(*out);
+            }
         }
-        // A constant shape gives each loop a body with no branch, which runs on vectors.
+        // A constant shape gives each loop a body with no branch.
         match self.variogram.shape {
             Shape::Spherical => self.semivariances(Shape::Spherical, out),
             Shape::Exponential => self.semivariances(Shape::Exponential, out),
@@ -206,22 +283,40 @@ impl System {
     }
 
     #[inline(always)]
-    fn semivariances(&self, shape: Shape, distances: &mut [f64]) {
-        let variogram = Variogram {
-            shape,
-            ..self.variogram
-        };
-        for value in distances {
-            *value = variogram.at(*value);
+    fn semivariances(&self, shape: Shape, distances: &mut [Lanes]) {
+        let (variogram, sill) = (
+            Variogram {
+                shape,
+                ..self.variogram
+            },
+            self.sill.unwrap_or(0.0),
+        );
+        for value in distances.as_flattened_mut() {
+            *value = variogram.at(*value) - sill;
         }
     }
 }
 
-fn split(positions: &[Position], axes: &mut [Vec<f64>; 3]) {
-    for (index, axis) in axes.iter_mut().enumerate() {
-        axis.clear();
-        axis.extend(positions.iter().map(|position| position[index]));
-    }
+#[inline(always)]
+fn each(value: impl Fn(usize) -> f64) -> Lanes {
+    [
+        value(0),
+        value(1),
+        value(2),
+        value(3),
+        value(4),
+        value(5),
+        value(6),
+        value(7),
+    ]
+}
+
+/// Positions by axis, with the last repeated to fill its lanes.
+fn split(positions: &[Position]) -> Vec<[Lanes; 3]> {
+    let group = |group: &[Position]| {
+        [0, 1, 2].map(|axis| each(|lane| group[lane.min(group.len() - 1)][axis]))
+    };
+    positions.chunks(LANES).map(group).collect()
 }
 
 fn ill_conditioned(sites: &[Site], distance: Distance) -> Error {
@@ -234,63 +329,4 @@ fn ill_conditioned(sites: &[Site], distance: Distance) -> Error {
         second,
         distance,
     }
-}
-
-/// Axes along which the sites have mean 0 and variance 1, and are uncorrelated.
-#[derive(Debug, Clone)]
-struct Plane {
-    centre: [f64; 2],
-    axes: [[f64; 2]; 2],
-}
-
-impl Plane {
-    fn new(sites: &[Site]) -> Result<Self> {
-        let mean = |term: &dyn Fn(f64, f64) -> f64| {
-            sites
-                .iter()
-                .map(|site| term(site.point.0, site.point.1))
-                .sum::<f64>()
-                / sites.len() as f64
-        };
-        let (x0, y0) = (mean(&|x, _| x), mean(&|_, y| y));
-        let across = mean(&|x, y| 2.0 * (x - x0) * (y - y0));
-        let excess = mean(&|x, y| (x - x0).powi(2) - (y - y0).powi(2));
-        let (sin, cos) = (0.5 * across.atan2(excess)).sin_cos();
-        let spread = |a: f64, b: f64| mean(&|x, y| (a * (x - x0) + b * (y - y0)).powi(2)).sqrt();
-        let (long, short) = (spread(cos, sin), spread(-sin, cos));
-        if sites.len() < 3 || short <= 1e-6 * long {
-            return Err(Error::Collinear {
-                count: sites.len(),
-                near: sites[0].point,
-            });
-        }
-        Ok(Self {
-            centre: [x0, y0],
-            axes: [[cos / long, sin / long], [-sin / short, cos / short]],
-        })
-    }
-
-    #[inline(always)]
-    fn coordinates(&self, [x, y, _]: Position) -> [f64; 2] {
-        self.axes
-            .map(|[a, b]| a * (x - self.centre[0]) + b * (y - self.centre[1]))
-    }
-}
-
-/// The sites with the slopes of their least-squares plane taken off their values.
-pub(super) fn linear_residuals(sites: &[Site]) -> Result<Vec<Site>> {
-    let plane = Plane::new(sites)?;
-    let [a, b] = [0, 1].map(|axis| {
-        let term =
-            |site: &Site| (site.value - sites[0].value) * plane.coordinates(site.position)[axis];
-        sites.iter().map(term).sum::<f64>() / sites.len() as f64
-    });
-    let residual = |site: &Site| {
-        let [u, v] = plane.coordinates(site.position);
-        Site {
-            value: site.value - a * u - b * v,
-            ..*site
-        }
-    };
-    Ok(sites.iter().map(residual).collect())
 }

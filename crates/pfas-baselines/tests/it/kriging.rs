@@ -173,7 +173,7 @@ fn textbook(data: &[(Point, f64)], shape: Shape, drift: Drift, target: Point) ->
 
 #[test]
 fn every_shape_drift_and_neighbourhood_solves_the_textbook_equations() {
-    let ((points, values), (targets, _)) = (field(40, 1), field(300, 2));
+    let ((points, values), (targets, _)) = (field(40, 1), field(700, 2));
     let mut data: Vec<_> = points.iter().copied().zip(values.iter().copied()).collect();
     for shape in [
         Shape::Spherical,
@@ -302,7 +302,7 @@ fn indicator_estimates_stay_from_0_to_1() {
 
 #[test]
 fn order_threads_and_storage_change_nothing() {
-    let ((mut points, mut values), (targets, _)) = (field(300, 9), field(700, 10));
+    let ((mut points, mut values), (targets, _)) = (field(300, 9), field(9000, 10));
     let model = on_threads(1, || planar().fit(&points, &values)).unwrap();
     let answer = on_threads(1, || model.predict_with_variance(&targets)).unwrap();
     points.reverse();
