@@ -1,1 +1,72 @@
-//! Tells what kind of source a PFAS sample resembles.
+//! Tells what kind of source a PFAS sample resembles, from the proportions of its analytes.
+//!
+//! It implements the method of Kibbey et al. (2024) as published, and a default recipe that is
+//! built for sites and laboratories which the library has not seen. Resemblance is evidence and
+//! not proof of origin.
+//!
+//! ```
+//! use pfas_forensics::{ClassifierParams, synthetic};
+//!
+//! // With real data: Library::read("library.csv", &options)? and LabFile::read(..)?.samples.
+//! let (library, unknowns) = (synthetic::library(0), synthetic::unknowns(0));
+//! let classifier = ClassifierParams::new().fit(&library)?; // or Classifier::load(path)?
+//!
+//! let results = classifier.classify(&unknowns)?;
+//! for result in &results {
+//!     println!("{}: {:?}, P(AFFF) {:?}", result.id, result.source_type, result.p_afff);
+//! }
+//! assert_eq!(results[0].source_type.as_deref(), Some("synthetic_airport"));
+//! assert!(results[0].p_afff > Some(0.9));
+//!
+//! let noise = results.iter().find(|result| result.id == "SYNTHETIC-noise").unwrap();
+//! assert!(noise.rejected() && noise.p_afff.is_none());
+//! # Ok::<(), pfas_forensics::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Build a library from a labelled file or a manifest | [`Library::read`], [`Library::new`] |
+//! | Fit a classifier | [`ClassifierParams`], [`Recipe`] |
+//! | Ask what samples resemble | [`Classifier::classify`], [`Classification`] |
+//! | Keep a classifier | [`Classifier::save`], [`Classifier::load`] |
+//! | Score a library at sites left out | [`ClassifierParams::validate`], [`Validation`] |
+//! | Divide a sample among sources | [`Mixer`] |
+//! | Get diagnostic ratios | [`ratios`] |
+//! | Write tables and a page | [`Report`] |
+//! | Use the paper's parts alone | [`Fingerprint`], [`Flag`], [`autoclassify`] |
+//! | Grow a random forest on any data | [`forest`] |
+//! | Try it without data | [`synthetic`] |
+
+mod autoclassify;
+mod cautions;
+mod classes;
+mod classification;
+mod classifier;
+mod error;
+mod file;
+mod fingerprint;
+pub mod forest;
+mod library;
+mod mixing;
+mod neighbours;
+mod nnls;
+mod panel;
+mod paper;
+mod portable;
+mod random;
+mod ratios;
+mod report;
+pub mod synthetic;
+mod validation;
+
+pub use autoclassify::{Autoclassification, Convergence, autoclassify};
+pub use classification::{Classification, MIN_DETECTS, Match, Neighbour, Rejection};
+pub use classifier::{Classifier, ClassifierParams, Recipe};
+pub use error::{Error, Result};
+pub use fingerprint::{Fingerprint, Flag};
+pub use library::{Library, Origin, Provenance};
+pub use mixing::{Mixer, Mixture, Share};
+pub use ndarray;
+pub use ratios::{RATIOS, Ratio, ratios};
+pub use report::Report;
+pub use validation::Validation;

@@ -1,0 +1,300 @@
+//! Fitting a classifier to a library, and using it.
+
+use std::str::FromStr;
+
+use pfas_chem::{Analyte, Sample};
+use serde::{Deserialize, Serialize};
+
+use crate::autoclassify::over_columns;
+use crate::cautions::{cautions, ceilings, dominated};
+use crate::classes::Classes;
+use crate::library::check_unique;
+use crate::panel::shared_panel;
+use crate::paper::Paper;
+use crate::portable::Portable;
+use crate::{
+    Autoclassification, Classification, Error, Fingerprint, Library, MIN_DETECTS, Rejection, Result,
+};
+
+const MAX_TREES: usize = 10_000;
+
+/// Told the number of steps done, and of all steps.
+pub(crate) type Progress<'a> = &'a mut dyn FnMut(usize, usize);
+
+/// The method of classification. It parses from `default` or `paper`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Recipe {
+    /// Compares on the shared panel, weights by site, calibrates P(AFFF) and rejection at sites
+    /// left out, and makes no call for a rejected sample.
+    #[default]
+    Default,
+    /// Kibbey et al. as published. It takes "not analysed" for zero, so it can learn laboratories.
+    Paper,
+}
+
+impl FromStr for Recipe {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_lowercase().as_str() {
+            "default" => Ok(Self::Default),
+            "paper" => Ok(Self::Paper),
+            _ => Err(Error::Parameter {
+                name: "the recipe",
+                value: format!("{text:?}"),
+                rule: "default or paper",
+            }),
+        }
+    }
+}
+
+/// How to fit a [`Classifier`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ClassifierParams {
+    pub(crate) recipe: Recipe,
+    trees: Option<usize>,
+    pub(crate) seed: u64,
+}
+
+impl ClassifierParams {
+    /// The default recipe, with seed 0.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the recipe.
+    pub fn recipe(self, recipe: Recipe) -> Self {
+        Self { recipe, ..self }
+    }
+
+    /// Sets the number of trees in a forest, from 1 to 10,000. The default recipe has 500, and the
+    /// paper's has 1,000 in each of its ten.
+    pub fn trees(self, trees: usize) -> Self {
+        Self {
+            trees: Some(trees),
+            ..self
+        }
+    }
+
+    /// Sets the seed. The number of threads changes no result.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fits a classifier, which keeps a copy of the library.
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] for the number of trees. For the default recipe, [`Error::Library`] if
+    /// the source types share fewer than three analytes or there is only one site.
+    pub fn fit(&self, library: &Library) -> Result<Classifier> {
+        self.fit_with_progress(library, |_, _| {})
+    }
+
+    /// As [`fit`](Self::fit), telling `progress` the number of steps done and of all steps.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit).
+    pub fn fit_with_progress(
+        &self,
+        library: &Library,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Classifier> {
+        let (panel, trees) = match self.recipe {
+            Recipe::Default => (shared_panel(library)?, self.trees.unwrap_or(500)),
+            Recipe::Paper => (
+                (0..library.analytes.len()).collect(),
+                self.trees.unwrap_or(1000),
+            ),
+        };
+        if !(1..=MAX_TREES).contains(&trees) {
+            return Err(Error::Parameter {
+                name: "trees",
+                value: trees.to_string(),
+                rule: "from 1 to 10,000",
+            });
+        }
+        let labels = over_columns(library, &panel);
+        let model = match self.recipe {
+            Recipe::Default => Model::Default(Box::new(Portable::fit(
+                library,
+                &panel,
+                trees,
+                self.seed,
+                &mut progress,
+            )?)),
+            Recipe::Paper => Model::Paper(Paper::fit(
+                library,
+                &Classes::new(library, &labels.afff),
+                trees,
+                self.seed,
+                &mut progress,
+            )?),
+        };
+        let parts = Parts {
+            library: library.clone(),
+            panel,
+            labels,
+            model,
+        };
+        Classifier::from_parts(parts)
+            .ok_or_else(|| Error::Library("no sound model could be fitted to this library".into()))
+    }
+}
+
+/// What a saved classifier holds. A change to it, or to what its models mean, needs a new format
+/// version.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Parts {
+    library: Library,
+    /// The analytes compared, as positions among the library's.
+    panel: Vec<usize>,
+    labels: Autoclassification,
+    model: Model,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+enum Model {
+    Default(Box<Portable>),
+    Paper(Paper),
+}
+
+/// Says what samples resemble. Made by [`ClassifierParams::fit`] or [`Classifier::load`].
+#[derive(Debug)]
+pub struct Classifier {
+    pub(crate) parts: Parts,
+    analytes: Vec<Analyte>,
+    classes: Classes,
+}
+
+impl Classifier {
+    /// `None` unless the parts agree with each other.
+    pub(crate) fn from_parts(parts: Parts) -> Option<Self> {
+        let Parts {
+            library,
+            panel,
+            labels,
+            model,
+        } = &parts;
+        let analytes: Vec<_> = panel
+            .iter()
+            .map(|&column| library.analytes.get(column).copied())
+            .collect::<Option<_>>()?;
+        (labels.afff.len() == library.references.len() && panel.is_sorted_by(|a, b| a < b))
+            .then_some(())?;
+        let classes = Classes::new(library, &labels.afff);
+        let sound = match model {
+            Model::Default(model) => panel.len() >= MIN_DETECTS && model.fits(library, panel),
+            Model::Paper(model) => analytes == library.analytes && model.fits(library, &classes),
+        };
+        sound.then_some(Self {
+            parts,
+            analytes,
+            classes,
+        })
+    }
+
+    /// Classifies samples. Each result depends on its own sample alone, but one call for many is
+    /// much faster than a call for each.
+    ///
+    /// # Errors
+    /// [`Error::DuplicateSample`]. [`Error::Synthetic`] if the library is synthetic and a sample
+    /// is not.
+    pub fn classify(&self, samples: &[Sample]) -> Result<Vec<Classification>> {
+        check_unique(samples)?;
+        self.library().admit(samples)?;
+        self.classify_admitted(samples)
+    }
+
+    pub(crate) fn classify_admitted(&self, samples: &[Sample]) -> Result<Vec<Classification>> {
+        let Parts {
+            library,
+            panel,
+            model,
+            ..
+        } = &self.parts;
+        let blank = |sample: &Sample| {
+            Classification::new(&sample.id, Fingerprint::new(sample, &self.analytes))
+        };
+        let mut results: Vec<_> = samples.iter().map(blank).collect();
+        match model {
+            Model::Default(model) => model.classify(library, panel, &self.classes, &mut results)?,
+            Model::Paper(model) => model.classify(library, &self.classes, &mut results)?,
+        }
+        let ceilings = ceilings(library, panel);
+        for (result, sample) in results.iter_mut().zip(samples) {
+            if sample.matrix != library.matrix {
+                result
+                    .rejections
+                    .insert(0, Rejection::OtherMatrix(sample.matrix));
+            }
+            result
+                .rejections
+                .extend(dominated(sample, &self.analytes, &ceilings));
+            result.cautions = cautions(sample, result, &self.analytes, self.recipe());
+            if result.rejected() && self.recipe() == Recipe::Default {
+                result.withhold();
+            }
+        }
+        Ok(results)
+    }
+
+    /// The recipe that it follows.
+    pub fn recipe(&self) -> Recipe {
+        match self.parts.model {
+            Model::Default(_) => Recipe::Default,
+            Model::Paper(_) => Recipe::Paper,
+        }
+    }
+
+    /// The library that it was fitted to.
+    pub fn library(&self) -> &Library {
+        &self.parts.library
+    }
+
+    /// The analytes compared: the shared panel, or for the paper's recipe all of the library's.
+    pub fn analytes(&self) -> &[Analyte] {
+        &self.analytes
+    }
+
+    pub(crate) fn panel(&self) -> &[usize] {
+        &self.parts.panel
+    }
+
+    /// What [`Classification::probabilities`] are of: source types, or the paper's classes.
+    pub fn outcomes(&self) -> Vec<&str> {
+        match self.recipe() {
+            Recipe::Default => self.library().source_types(),
+            Recipe::Paper => self.classes.names.iter().map(String::as_str).collect(),
+        }
+    }
+
+    /// The AFFF labels that split the library's sources into classes.
+    pub fn autoclassification(&self) -> &Autoclassification {
+        &self.parts.labels
+    }
+
+    /// About the P(AFFF) of a sample that tells nothing: one half, or for the paper's recipe the
+    /// share of library samples labelled AFFF. `None` if there is no P(AFFF).
+    pub fn base_rate(&self) -> Option<f64> {
+        let labels = &self.parts.labels.afff;
+        self.library()
+            .has_both_origins()
+            .then(|| match self.recipe() {
+                Recipe::Default => 0.5,
+                Recipe::Paper => {
+                    labels.iter().filter(|&&label| label == Some(true)).count() as f64
+                        / labels.len() as f64
+                }
+            })
+    }
+
+    /// Lines for the user: how autoclassification ended, and what the library was too small for.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = vec![self.parts.labels.convergence.to_string()];
+        if let Model::Default(model) = &self.parts.model {
+            notes.extend(model.shortcomings().map(String::from));
+        }
+        notes
+    }
+}

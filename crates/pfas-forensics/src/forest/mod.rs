@@ -1,0 +1,239 @@
+//! A random forest for any classification task.
+//!
+//! Splits are exact and by Gini impurity, on `f32` values. Rows and classes can be weighted. A
+//! leaf stores only the classes that it holds. Trees grow in parallel on rayon's pool, and the
+//! result depends on the seed alone, never on the number of threads.
+//!
+//! ```
+//! use pfas_forensics::forest::{ClassWeight, ForestParams};
+//! use pfas_forensics::ndarray::array;
+//!
+//! let records = array![[0.0, 1.0], [0.1, 0.9], [0.2, 1.0], [0.9, 0.1], [1.0, 0.0], [0.8, 0.2]];
+//! let labels = ["low", "low", "low", "high", "high", "high"];
+//! let params = ForestParams::new().class_weight(ClassWeight::Balanced).out_of_bag(true);
+//! let forest = params.grow(records.view(), &labels, None)?;
+//!
+//! assert_eq!(forest.labels(), ["high", "low"]);
+//! assert!(forest.probabilities(array![[0.95, 0.1]].view())?[[0, 0]] > 0.9);
+//! assert_eq!(forest.out_of_bag().and_then(|scores| scores.accuracy), Some(1.0));
+//! # Ok::<(), pfas_forensics::Error>(())
+//! ```
+//!
+//! It also takes linfa's datasets, with their weights:
+//!
+//! ```
+//! use linfa::prelude::*;
+//! use pfas_forensics::forest::ForestParams;
+//! use pfas_forensics::ndarray::array;
+//!
+//! let dataset = Dataset::new(array![[0.0], [0.1], [0.9], [1.0]], array![false, false, true, true]);
+//! let forest = ForestParams::new().fit(&dataset)?;
+//! assert_eq!(forest.predict(&dataset), array![false, false, true, true]);
+//! # Ok::<(), pfas_forensics::Error>(())
+//! ```
+
+mod columns;
+mod grow;
+mod linfa_traits;
+mod params;
+mod search;
+mod tree;
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+use rayon::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub use params::{ClassWeight, ForestParams, MaxFeatures, Thresholds};
+use tree::Tree;
+
+use crate::{Error, Result};
+
+/// A fitted forest whose classes have labels of type `L`. Made by [`ForestParams`].
+///
+/// Deserialising checks every tree. Out-of-bag scores are not serialised.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Forest<L> {
+    parts: Parts<L>,
+    out_of_bag: Option<OutOfBag>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Parts<L> {
+    labels: Vec<L>,
+    /// One a feature.
+    importances: Vec<f64>,
+    trees: Vec<Tree>,
+}
+
+/// How the training rows are scored by the trees that did not draw them.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct OutOfBag {
+    /// Probabilities as (row, class). A row that every tree drew is NaN.
+    pub probabilities: Array2<f64>,
+    /// The share of scored rows whose most probable class is their own, if any was scored.
+    pub accuracy: Option<f64>,
+}
+
+impl<L> Forest<L> {
+    /// The classes in ascending order, which is the order of the probabilities.
+    pub fn labels(&self) -> &[L] {
+        &self.parts.labels
+    }
+
+    /// Each feature's mean share of the fall in impurity. They sum to 1 unless no split helps.
+    pub fn importances(&self) -> &[f64] {
+        &self.parts.importances
+    }
+
+    /// The number of features in a row.
+    pub fn feature_count(&self) -> usize {
+        self.parts.importances.len()
+    }
+
+    /// The number of trees.
+    pub fn tree_count(&self) -> usize {
+        self.parts.trees.len()
+    }
+
+    /// The out-of-bag scores, if [`ForestParams::out_of_bag`] asked for them.
+    pub fn out_of_bag(&self) -> Option<&OutOfBag> {
+        self.out_of_bag.as_ref()
+    }
+
+    /// Class probabilities as (row, class): the mean over trees of the leaf's weighted shares.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] for the wrong number of features, [`Error::NotFinite`] for a NaN or
+    /// infinite value.
+    pub fn probabilities(&self, records: ArrayView2<f32>) -> Result<Array2<f64>> {
+        if records.ncols() != self.feature_count() {
+            return Err(Error::Shape(format!(
+                "the forest takes {} features, not {}",
+                self.feature_count(),
+                records.ncols()
+            )));
+        }
+        check_finite(records)?;
+        Ok(self.parts.mean_votes(records, None))
+    }
+
+    /// The most probable label of each row. A tie goes to the label that sorts first.
+    ///
+    /// # Errors
+    /// As [`Forest::probabilities`].
+    pub fn classify(&self, records: ArrayView2<f32>) -> Result<Vec<&L>> {
+        let probabilities = self.probabilities(records)?;
+        Ok((probabilities.rows().into_iter())
+            .map(|row| &self.labels()[most_probable(row)])
+            .collect())
+    }
+
+    /// Adds the trees of `other`. For forests of equal size this averages their probabilities.
+    /// Out-of-bag scores are dropped.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the forests differ in labels or number of features.
+    pub fn merge(mut self, other: Self) -> Result<Self>
+    where
+        L: PartialEq,
+    {
+        if self.labels() != other.labels() || self.feature_count() != other.feature_count() {
+            return Err(Error::Shape(
+                "forests to merge must have the same labels and features".into(),
+            ));
+        }
+        let share = other.tree_count() as f64 / (self.tree_count() + other.tree_count()) as f64;
+        for (ours, theirs) in self.parts.importances.iter_mut().zip(other.importances()) {
+            *ours += share * (theirs - *ours);
+        }
+        self.parts.trees.extend(other.parts.trees);
+        Ok(Self {
+            out_of_bag: None,
+            ..self
+        })
+    }
+}
+
+impl<L> Parts<L> {
+    /// With `bags`, a bitmap a tree, each tree passes over the rows that are marked in its own.
+    fn mean_votes(&self, records: ArrayView2<f32>, bags: Option<&[Vec<u64>]>) -> Array2<f64> {
+        let (features, classes, trees) = (records.ncols(), self.labels.len(), &self.trees);
+        let values: Vec<f32> = records.iter().copied().collect();
+        let mut votes = vec![0.0; records.nrows() * classes];
+        // A block of rows passes through one tree at a time, while that tree is in cache.
+        let block = records
+            .nrows()
+            .div_ceil(rayon::current_num_threads())
+            .clamp(1, 1024);
+        (votes
+            .par_chunks_mut(block * classes)
+            .zip(values.par_chunks(block * features))
+            .enumerate())
+        .for_each(|(index, (votes, values))| {
+            let mut rows: Vec<usize> = (0..values.len() / features).collect();
+            for (number, tree) in trees.iter().enumerate() {
+                if let Some(bags) = bags {
+                    let unseen = |row: usize| bags[number][row / 64] >> (row % 64) & 1 == 0;
+                    rows.clear();
+                    rows.extend(
+                        (0..values.len() / features).filter(|row| unseen(index * block + row)),
+                    );
+                }
+                tree.vote(&rows, values, features, votes, classes);
+            }
+            for row in votes.chunks_mut(classes) {
+                let sum: f64 = row.iter().sum();
+                row.iter_mut().for_each(|vote| *vote /= sum);
+            }
+        });
+        Array2::from_shape_fn((records.nrows(), classes), |(row, class)| {
+            votes[row * classes + class]
+        })
+    }
+}
+
+impl<L: Serialize> Serialize for Forest<L> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.parts.serialize(serializer)
+    }
+}
+
+impl<'de, L: Deserialize<'de>> Deserialize<'de> for Forest<L> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parts = Parts::<L>::deserialize(deserializer)?;
+        let (features, classes) = (parts.importances.len(), parts.labels.len());
+        if features == 0
+            || parts.trees.is_empty()
+            || !parts
+                .trees
+                .iter()
+                .all(|tree| tree.is_sound(features, classes))
+        {
+            return Err(serde::de::Error::custom("the forest's trees are damaged"));
+        }
+        Ok(Self {
+            parts,
+            out_of_bag: None,
+        })
+    }
+}
+
+/// The index of the first largest value.
+pub(crate) fn most_probable(row: ArrayView1<f64>) -> usize {
+    (0..row.len()).fold(
+        0,
+        |best, class| if row[class] > row[best] { class } else { best },
+    )
+}
+
+fn check_finite(records: ArrayView2<f32>) -> Result<()> {
+    match records.indexed_iter().find(|(_, value)| !value.is_finite()) {
+        Some(((row, column), &value)) => Err(Error::NotFinite {
+            row,
+            column,
+            value: value.into(),
+        }),
+        None => Ok(()),
+    }
+}

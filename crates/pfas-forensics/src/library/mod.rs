@@ -1,0 +1,415 @@
+//! Samples of known source.
+
+mod read;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::str::FromStr;
+
+use pfas_chem::{Analyte, Matrix, Sample};
+use serde::{Deserialize, Serialize};
+
+use crate::fingerprint::{Fingerprint, concentrations};
+use crate::{Error, Result, synthetic};
+
+/// The most sources that a library can have.
+const MAX_SOURCES: usize = 1000;
+
+/// What is known of where a source's PFAS came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// Firefighting foam, with high certainty.
+    Afff,
+    /// Something else, with high certainty.
+    NonAfff,
+    /// Either or both, as in a landfill or a sewer.
+    Mixed,
+}
+
+impl Origin {
+    /// Whether it is AFFF, if that is certain.
+    pub fn is_afff(self) -> Option<bool> {
+        (self != Self::Mixed).then_some(self == Self::Afff)
+    }
+}
+
+impl FromStr for Origin {
+    type Err = Error;
+
+    /// Case, spaces and punctuation do not count.
+    fn from_str(text: &str) -> Result<Self> {
+        match text
+            .to_lowercase()
+            .replace(|c: char| !c.is_alphanumeric(), "")
+            .as_str()
+        {
+            "afff" => Ok(Self::Afff),
+            "nonafff" => Ok(Self::NonAfff),
+            "mixed" => Ok(Self::Mixed),
+            _ => Err(Error::Parameter {
+                name: "origin",
+                value: format!("{text:?}"),
+                rule: "afff, non_afff or mixed",
+            }),
+        }
+    }
+}
+
+/// Where a library sample was taken.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// The data set, such as one base's groundwater. The paper's classes are sources.
+    pub source: String,
+    /// The kind of source, such as `airport` or `landfill`. A source has one type.
+    pub source_type: String,
+    /// Whether its PFAS are known to be from AFFF.
+    pub origin: Origin,
+    /// The place. Weighting, calibration and validation treat a site's samples as related.
+    pub site: String,
+    /// The validation fold, if the library fixes its own.
+    pub fold: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reference {
+    pub id: String,
+    pub provenance: Provenance,
+    /// β for each of the library's analytes; `None` where it was not analysed.
+    pub values: Vec<Option<f64>>,
+}
+
+impl Reference {
+    pub fn fingerprint(&self, columns: &[usize]) -> Fingerprint {
+        Fingerprint::of(columns.iter().map(|&column| self.values[column]).collect())
+    }
+
+    pub fn measures(&self, columns: &[usize]) -> bool {
+        columns.iter().all(|&column| self.values[column].is_some())
+    }
+}
+
+/// The fingerprints of samples whose sources are known.
+///
+/// It keeps its samples in an order of its own, so the order of the input changes no result.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Library {
+    pub(crate) analytes: Vec<Analyte>,
+    #[serde(serialize_with = "by_name")]
+    pub(crate) matrix: Matrix,
+    pub(crate) references: Vec<Reference>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Library {
+    /// Builds a library from samples in memory. [`Library::read`] builds one from files.
+    ///
+    /// Samples with no detects, and those not of the commonest matrix, are left out and counted in
+    /// the [notes](Library::notes). Names that differ only in case are one name.
+    ///
+    /// # Errors
+    /// [`Error::DuplicateSample`]. [`Error::Library`] if no sample has a detect, a name is empty,
+    /// a source has two types, or there are more than 1,000 sources.
+    pub fn new(samples: impl IntoIterator<Item = (Sample, Provenance)>) -> Result<Self> {
+        let mut samples: Vec<_> = samples.into_iter().collect();
+        check_unique(samples.iter().map(|(sample, _)| sample))?;
+        let mut notes = Vec::new();
+        let mut keep = |samples: &mut Vec<(Sample, Provenance)>,
+                        which: &str,
+                        test: &dyn Fn(&Sample) -> bool| {
+            let before = samples.len();
+            samples.retain(|(sample, _)| test(sample));
+            if samples.len() < before {
+                notes.push(format!(
+                    "left {} samples out of the library: {which}",
+                    before - samples.len()
+                ));
+            }
+        };
+        keep(&mut samples, "no detects", &|sample| {
+            sample
+                .readings()
+                .iter()
+                .any(|reading| reading.measurement.detected() > Some(0.0))
+        });
+        let mut matrices = BTreeMap::new();
+        for (sample, _) in &samples {
+            matrices
+                .entry(sample.matrix.to_string())
+                .or_insert((sample.matrix, 0))
+                .1 += 1;
+        }
+        let Some((matrix, _)) = matrices.into_values().max_by_key(|&(_, count)| count) else {
+            return Err(Error::Library(
+                "the library is empty: it needs samples with at least one detect".into(),
+            ));
+        };
+        keep(&mut samples, &format!("not {matrix}"), &|sample| {
+            sample.matrix == matrix
+        });
+
+        let readings = samples.iter().flat_map(|(sample, _)| sample.readings());
+        let analytes = Vec::from_iter(
+            readings
+                .map(|reading| reading.analyte)
+                .collect::<BTreeSet<_>>(),
+        );
+        let mut references: Vec<_> = (samples.into_iter())
+            .map(|(sample, provenance)| Reference {
+                values: Fingerprint::of(concentrations(&sample, &analytes))
+                    .values()
+                    .to_vec(),
+                id: sample.id,
+                provenance,
+            })
+            .collect();
+        unify(&mut references, |provenance| &mut provenance.source);
+        unify(&mut references, |provenance| &mut provenance.source_type);
+        unify(&mut references, |provenance| &mut provenance.site);
+        references.sort_by_cached_key(|reference| {
+            let bits: Vec<_> = reference
+                .values
+                .iter()
+                .map(|value| value.map(f64::to_bits))
+                .collect();
+            (
+                reference.provenance.source.clone(),
+                bits,
+                reference.provenance.site.clone(),
+                reference.id.clone(),
+            )
+        });
+        let library = Self {
+            analytes,
+            matrix,
+            references,
+            notes,
+        };
+        library.check()?;
+        Ok(library)
+    }
+
+    /// A library of suspected sources for a [`Mixer`](crate::Mixer). Samples are grouped by their
+    /// `source` attribute; one without it is a source by itself.
+    ///
+    /// # Errors
+    /// As [`Library::new`].
+    pub fn of_sources(samples: impl IntoIterator<Item = Sample>) -> Result<Self> {
+        Self::new(samples.into_iter().map(|sample| {
+            let source = sample.attribute("source").unwrap_or(&sample.id).to_owned();
+            let site = sample.id.clone();
+            (
+                sample,
+                Provenance {
+                    source_type: source.clone(),
+                    source,
+                    origin: Origin::Mixed,
+                    site,
+                    fold: None,
+                },
+            )
+        }))
+    }
+
+    /// Every analyte that any of its samples was analysed for.
+    pub fn analytes(&self) -> &[Analyte] {
+        &self.analytes
+    }
+
+    /// Each sample's identifier and provenance.
+    pub fn samples(&self) -> impl ExactSizeIterator<Item = (&str, &Provenance)> {
+        self.references
+            .iter()
+            .map(|reference| (reference.id.as_str(), &reference.provenance))
+    }
+
+    /// The source types, sorted.
+    pub fn source_types(&self) -> Vec<&str> {
+        self.distinct(|provenance| &provenance.source_type)
+    }
+
+    /// The sites, sorted.
+    pub fn sites(&self) -> Vec<&str> {
+        self.distinct(|provenance| &provenance.site)
+    }
+
+    /// Whether it holds [generated](crate::synthetic) samples.
+    pub fn is_synthetic(&self) -> bool {
+        self.references
+            .iter()
+            .any(|reference| reference.provenance.source.starts_with(synthetic::MARK))
+    }
+
+    /// Lines for the user: what was read and what was left out.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn distinct(&self, name: impl Fn(&Provenance) -> &str) -> Vec<&str> {
+        Vec::from_iter(
+            self.samples()
+                .map(|(_, provenance)| name(provenance))
+                .collect::<BTreeSet<_>>(),
+        )
+    }
+
+    /// Each sample's rank among the sorted, distinct values of `name`.
+    pub(crate) fn numbered(&self, name: impl Fn(&Provenance) -> &str) -> Vec<usize> {
+        let names = self.distinct(&name);
+        self.samples()
+            .map(|(_, provenance)| names.partition_point(|&other| other < name(provenance)))
+            .collect()
+    }
+
+    /// Whether some samples are certainly AFFF and others certainly not.
+    pub(crate) fn has_both_origins(&self) -> bool {
+        [Origin::Afff, Origin::NonAfff].iter().all(|&origin| {
+            self.samples()
+                .any(|(_, provenance)| provenance.origin == origin)
+        })
+    }
+
+    /// The library of the samples that `keep` accepts by their position.
+    pub(crate) fn subset(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let kept = self
+            .references
+            .iter()
+            .enumerate()
+            .filter(|&(row, _)| keep(row));
+        let mut references: Vec<_> = kept.map(|(_, reference)| reference.clone()).collect();
+        let columns: Vec<_> = (0..self.analytes.len())
+            .filter(|&column| {
+                references
+                    .iter()
+                    .any(|reference| reference.measures(&[column]))
+            })
+            .collect();
+        for reference in &mut references {
+            reference.values = reference.fingerprint(&columns).values().to_vec();
+        }
+        let analytes = columns
+            .iter()
+            .map(|&column| self.analytes[column])
+            .collect();
+        Self {
+            analytes,
+            matrix: self.matrix,
+            references,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Refuses real samples if the library is synthetic.
+    pub(crate) fn admit(&self, samples: &[Sample]) -> Result<()> {
+        match samples
+            .iter()
+            .find(|sample| !sample.id.starts_with(synthetic::MARK))
+        {
+            Some(sample) if self.is_synthetic() => Err(Error::Synthetic(sample.id.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let fault = |problem: String| Err(Error::Library(problem));
+        let mut types = BTreeMap::new();
+        for Reference {
+            id,
+            provenance,
+            values,
+        } in &self.references
+        {
+            let Provenance {
+                source,
+                source_type,
+                site,
+                ..
+            } = provenance;
+            let in_range = values
+                .iter()
+                .flatten()
+                .all(|value| (0.0..=1.0).contains(value));
+            if values.len() != self.analytes.len() || !in_range || !values.contains(&Some(1.0)) {
+                return fault(format!("library sample {id:?} has no valid fingerprint"));
+            }
+            if [source, source_type, site]
+                .iter()
+                .any(|name| name.trim().is_empty())
+            {
+                return fault(format!(
+                    "library sample {id:?} lacks a source, a source type or a site"
+                ));
+            }
+            if let Some(other) = types
+                .insert(source, source_type)
+                .filter(|&other| other != source_type)
+            {
+                return fault(format!(
+                    "source {source:?} has two types, {other:?} and {source_type:?}; split it in two"
+                ));
+            }
+        }
+        if !(1..=MAX_SOURCES).contains(&types.len()) {
+            return fault(format!(
+                "a library needs 1 to {MAX_SOURCES} sources, not {}; a source is a data set, not a sample",
+                types.len()
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// A name outlasts a variant's number in a saved file.
+fn by_name<S: serde::Serializer>(matrix: &Matrix, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(matrix)
+}
+
+impl<'de> Deserialize<'de> for Library {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Stored {
+            analytes: Vec<Analyte>,
+            matrix: String,
+            references: Vec<Reference>,
+            notes: Vec<String>,
+        }
+        let Stored {
+            analytes,
+            matrix,
+            references,
+            notes,
+        } = Stored::deserialize(deserializer)?;
+        let matrix = matrix.parse().map_err(serde::de::Error::custom)?;
+        let library = Self {
+            analytes,
+            matrix,
+            references,
+            notes,
+        };
+        library.check().map_err(serde::de::Error::custom)?;
+        Ok(library)
+    }
+}
+
+/// Gives all spellings of a name that differ only in case the one that sorts last.
+fn unify(references: &mut [Reference], name: impl Fn(&mut Provenance) -> &mut String) {
+    let spellings: BTreeSet<_> = references
+        .iter_mut()
+        .map(|reference| name(&mut reference.provenance).clone())
+        .collect();
+    let chosen: BTreeMap<_, _> = spellings
+        .into_iter()
+        .map(|spelling| (spelling.to_lowercase(), spelling))
+        .collect();
+    for reference in references {
+        let name = name(&mut reference.provenance);
+        name.clone_from(&chosen[&name.to_lowercase()]);
+    }
+}
+
+pub(crate) fn check_unique<'a>(samples: impl IntoIterator<Item = &'a Sample>) -> Result<()> {
+    let mut seen = HashSet::new();
+    match samples.into_iter().find(|sample| !seen.insert(&sample.id)) {
+        Some(sample) => Err(Error::DuplicateSample(sample.id.clone())),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,178 @@
+//! Libraries from a labelled laboratory file, or from several files and a manifest.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use pfas_chem::{LabFile, LabOptions, Sample};
+use serde::Deserialize;
+
+use super::{Library, Provenance};
+use crate::{Error, Result};
+
+const MAX_MANIFEST_BYTES: usize = 1 << 20;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    #[serde(default)]
+    file: Vec<Entry>,
+}
+
+/// One file of a library. Labels that are not given here come from the file's columns.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    path: PathBuf,
+    source: Option<String>,
+    source_type: Option<String>,
+    origin: Option<String>,
+    site: Option<String>,
+    site_column: Option<String>,
+    /// For each column named, the cells of the samples to keep.
+    #[serde(default)]
+    only: BTreeMap<String, Vec<String>>,
+    options: Option<LabOptions>,
+}
+
+impl Library {
+    /// Reads a laboratory file with labels, or a manifest if the name ends in `.toml`.
+    ///
+    /// A labelled file has the columns `source` and `origin` (`afff`, `non_afff` or `mixed`), and
+    /// may have `source_type`, `site` and `fold`. Type and site default to the source.
+    ///
+    /// A manifest lists laboratory files, by paths that start at its own folder:
+    ///
+    /// ```toml
+    /// [[file]]
+    /// path = "north_plant.csv"
+    /// source = "plant_influent"
+    /// source_type = "wwtp"
+    /// origin = "mixed"
+    /// site_column = "GLOBAL ID"                  # or site = "North plant"
+    /// only = { "FIELD PT NAME" = ["INFLUENT"] }  # optional
+    /// options = { units = "ng/L" }               # optional; replaces `options` for this file
+    /// ```
+    ///
+    /// # Errors
+    /// As [`LabFile::read`] and [`Library::new`]. [`Error::File`] for a manifest that is not valid
+    /// or is over 1 MiB. [`Error::Chem`], with the cell, for a missing label or an unknown origin.
+    pub fn read(path: impl AsRef<Path>, options: &LabOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let (mut samples, mut notes) = (Vec::new(), Vec::new());
+        if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        {
+            for entry in read_manifest(path)? {
+                let found = entry.read(&path.with_file_name(&entry.path), options, &mut notes)?;
+                // Two laboratories may both have an MW-1.
+                samples.extend(found.into_iter().map(|(mut sample, provenance)| {
+                    sample.id = format!("{}: {}", entry.path.display(), sample.id);
+                    (sample, provenance)
+                }));
+            }
+        } else {
+            samples = Entry::default().read(path, options, &mut notes)?;
+        }
+        let mut library = Self::new(samples)?;
+        notes.dedup();
+        library.notes.splice(0..0, notes);
+        Ok(library)
+    }
+}
+
+fn read_manifest(path: &Path) -> Result<Vec<Entry>> {
+    let text = File::open(path)
+        .and_then(|file| io::read_to_string(file.take(MAX_MANIFEST_BYTES as u64 + 1)));
+    let text = text.map_err(|cause| Error::file(path, cause))?;
+    if text.len() > MAX_MANIFEST_BYTES {
+        return Err(Error::file(path, "a manifest can be at most 1 MiB"));
+    }
+    let manifest: Manifest = toml::from_str(&text).map_err(|cause| Error::file(path, cause))?;
+    if manifest.file.is_empty() {
+        return Err(Error::file(
+            path,
+            "the library is empty: the manifest has no [[file]] entry",
+        ));
+    }
+    Ok(manifest.file)
+}
+
+impl Entry {
+    fn read(
+        &self,
+        path: &Path,
+        options: &LabOptions,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<(Sample, Provenance)>> {
+        let mut file = LabFile::read(path, self.options.as_ref().unwrap_or(options))?;
+        notes.extend(file.summary());
+        let mut samples = std::mem::take(&mut file.samples);
+        for (column, wanted) in &self.only {
+            file.table().require(column)?;
+            let holds = |sample: &Sample, cell: &String| {
+                sample
+                    .attribute(column)
+                    .is_some_and(|text| text.eq_ignore_ascii_case(cell))
+            };
+            if let Some(cell) = wanted
+                .iter()
+                .find(|cell| !samples.iter().any(|sample| holds(sample, cell)))
+            {
+                return Err(Error::file(
+                    path,
+                    format!("no field sample has {cell:?} in column {column:?}"),
+                ));
+            }
+            samples.retain(|sample| wanted.iter().any(|cell| holds(sample, cell)));
+        }
+        for column in self.site_column.iter() {
+            file.table().require(column)?;
+        }
+        let labelled = samples.into_iter().map(|sample| {
+            self.provenance(&file, &sample, path)
+                .map(|provenance| (sample, provenance))
+        });
+        labelled.collect()
+    }
+
+    fn provenance(&self, file: &LabFile, sample: &Sample, path: &Path) -> Result<Provenance> {
+        let cell = |name: &str| sample.row().zip(file.table().column(name));
+        // A column that exists must be filled in: a default would mislabel the sample.
+        let label = |given: &Option<String>, name: &str| match (given, cell(name)) {
+            (Some(given), _) => Ok(Some(given.clone())),
+            (None, Some((row, column))) if row.text(column).is_empty() => {
+                Err(row.error(column, "is empty; every library sample needs this label"))
+            }
+            (None, cell) => Ok(cell.map(|(row, column)| row.text(column).to_owned())),
+        };
+        let required = |given, name| {
+            let problem = || {
+                format!(
+                    "a library needs each sample's {name}; add a column named {name:?}, or give it in a .toml manifest"
+                )
+            };
+            label(given, name)?.ok_or_else(|| Error::file(path, problem()))
+        };
+        let source = required(&self.source, "source")?;
+        let origin =
+            required(&self.origin, "origin")?
+                .parse()
+                .map_err(|fault| match cell("origin") {
+                    Some((row, column)) if self.origin.is_none() => row
+                        .error(column, "is not an origin; use afff, non_afff or mixed")
+                        .into(),
+                    _ => Error::file(path, fault),
+                })?;
+        Ok(Provenance {
+            source_type: label(&self.source_type, "source_type")?.unwrap_or_else(|| source.clone()),
+            site: label(&self.site, self.site_column.as_deref().unwrap_or("site"))?
+                .unwrap_or_else(|| source.clone()),
+            fold: sample.attribute("fold").map(str::to_owned),
+            source,
+            origin,
+        })
+    }
+}

@@ -1,0 +1,239 @@
+//! A sample as a blend of source profiles.
+
+use std::collections::BTreeMap;
+
+use nalgebra::{DMatrix, DVector};
+use pfas_chem::Sample;
+use rand::RngExt;
+use rayon::prelude::*;
+
+use crate::fingerprint::{detects, shares};
+use crate::library::Reference;
+use crate::nnls::nnls;
+use crate::panel::{measured, shared_panel};
+use crate::random::{scatter, stream};
+use crate::{Fingerprint, Library, MIN_DETECTS, Result};
+
+const RESAMPLES: usize = 200;
+/// Resamples beyond each end of the interval: 2.5% of them.
+const TAIL: usize = RESAMPLES / 40;
+/// The analytical scatter assumed of every result, as the deviation of its logarithm.
+const SCATTER: f64 = 0.15;
+
+/// A share of a sample's mass, from 0 to 1, with its 95% bootstrap interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Share {
+    /// From the mean profiles.
+    pub estimate: f64,
+    /// The lower end.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+/// A sample's mass in the analytes compared, divided among profiles. The estimates sum to 1.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mixture {
+    /// One for each of [`Mixer::profiles`].
+    pub shares: Vec<Share>,
+    /// The mass that the best blend leaves uncovered.
+    pub unexplained: Share,
+}
+
+/// Finds the blend of source profiles nearest to a sample, by non-negative least squares.
+///
+/// A profile is the mean composition of a source type, with sites weighted equally. Each
+/// resample replaces it by one sample from one of its sites, since a real release is no average,
+/// and adds 15% analytical scatter. Intervals are therefore wide for a general library, and narrow
+/// for [samples of the suspected sources](Library::of_sources). Sorption and the breakdown of
+/// precursors are not modelled.
+///
+/// ```
+/// use pfas_forensics::{Mixer, synthetic};
+///
+/// let mixer = Mixer::new(&synthetic::library(0))?;
+/// let mixtures = mixer.unmix(&synthetic::unknowns(0)[..1])?;
+/// let airport = mixer.profiles().position(|name| name == "synthetic_airport").unwrap();
+/// assert!(mixtures[0].as_ref().unwrap().shares[airport].estimate > 0.5);
+/// # Ok::<(), pfas_forensics::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Mixer {
+    library: Library,
+    panel: Vec<usize>,
+    /// For each profile, then each site, the β of its samples.
+    profiles: BTreeMap<String, Vec<Vec<Vec<f64>>>>,
+    seed: u64,
+}
+
+impl Mixer {
+    /// Makes a profile of each source type, on the analytes that all types were analysed for.
+    ///
+    /// # Errors
+    /// [`Error::Library`](crate::Error::Library) if the types share fewer than three analytes.
+    pub fn new(library: &Library) -> Result<Self> {
+        let mut panel = shared_panel(library)?;
+        let mut types = BTreeMap::<_, Vec<&Reference>>::new();
+        for reference in &library.references {
+            types
+                .entry(&reference.provenance.source_type)
+                .or_default()
+                .push(reference);
+        }
+        // A profile is made of measurements only, so each type needs a sample with no gaps.
+        for members in types.values() {
+            let covered = members.iter().map(|member| {
+                panel
+                    .iter()
+                    .copied()
+                    .filter(|&column| member.measures(&[column]))
+                    .collect::<Vec<_>>()
+            });
+            panel = covered.max_by_key(Vec::len).unwrap_or_default();
+        }
+        let profile = |members: &[&Reference]| {
+            let mut sites = BTreeMap::<_, Vec<_>>::new();
+            for member in members.iter().filter(|member| member.measures(&panel)) {
+                sites
+                    .entry(&member.provenance.site)
+                    .or_default()
+                    .push(member.fingerprint(&panel).zero_filled());
+            }
+            sites.into_values().collect()
+        };
+        let profiles = types
+            .iter()
+            .map(|(&name, members)| (name.clone(), profile(members)))
+            .collect();
+        Ok(Self {
+            library: library.clone(),
+            panel,
+            profiles,
+            seed: 0,
+        })
+    }
+
+    /// Sets the seed of the bootstrap.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The names of the profiles, sorted.
+    pub fn profiles(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.profiles.keys().map(String::as_str)
+    }
+
+    /// Each sample's mixture. One of another matrix, or with fewer than three detects among the
+    /// analytes compared, has none.
+    ///
+    /// # Errors
+    /// [`Error::Synthetic`](crate::Error::Synthetic) if the library is synthetic and a sample is not.
+    pub fn unmix(&self, samples: &[Sample]) -> Result<Vec<Option<Mixture>>> {
+        self.library.admit(samples)?;
+        let analytes: Vec<_> = self
+            .panel
+            .iter()
+            .map(|&column| self.library.analytes[column])
+            .collect();
+        let trials = self.trials();
+        let unmix = |sample: &Sample| {
+            let fingerprint = Fingerprint::new(sample, &analytes);
+            let target = measured(fingerprint.values());
+            let rows: Vec<_> = (0..analytes.len())
+                .filter(|&row| fingerprint.values()[row].is_some())
+                .collect();
+            (sample.matrix == self.library.matrix && detects(&target) >= MIN_DETECTS).then(|| {
+                let blends: Vec<_> = trials
+                    .iter()
+                    .map(|trial| trial.blend(&rows, &target))
+                    .collect();
+                let share = |part: usize| {
+                    let estimate = blends[0][part];
+                    let mut drawn: Vec<_> = blends[1..].iter().map(|blend| blend[part]).collect();
+                    drawn.sort_unstable_by(f64::total_cmp);
+                    Share {
+                        estimate,
+                        low: drawn[TAIL].min(estimate),
+                        high: drawn[RESAMPLES - 1 - TAIL].max(estimate),
+                    }
+                };
+                Mixture {
+                    shares: (0..self.profiles.len()).map(share).collect(),
+                    unexplained: share(self.profiles.len()),
+                }
+            })
+        };
+        Ok(samples.par_iter().map(unmix).collect())
+    }
+
+    /// The mean profiles, and then the resamples. Every sample meets the same ones.
+    fn trials(&self) -> Vec<Trial> {
+        let (rows, columns) = (self.panel.len(), self.profiles.len());
+        let mean = |sites: &Vec<Vec<Vec<f64>>>| {
+            let site_mean = |samples: &Vec<Vec<f64>>| {
+                samples
+                    .iter()
+                    .map(|beta| DVector::from(shares(beta)))
+                    .sum::<DVector<f64>>()
+                    / samples.len() as f64
+            };
+            sites.iter().map(site_mean).sum::<DVector<f64>>()
+        };
+        let means: Vec<_> = self.profiles.values().map(mean).collect();
+        let mut trials = vec![Trial {
+            profiles: DMatrix::from_columns(&means),
+            scatter: vec![1.0; rows],
+        }];
+        let mut rng = stream(self.seed, 0);
+        for _ in 0..RESAMPLES {
+            let mut drawn = Vec::with_capacity(rows * columns);
+            for sites in self.profiles.values() {
+                let samples = &sites[rng.random_range(0..sites.len())];
+                let sample = &samples[rng.random_range(0..samples.len())];
+                drawn.extend(
+                    sample
+                        .iter()
+                        .map(|value| value * scatter(&mut rng, SCATTER)),
+                );
+            }
+            let scatter = (0..rows).map(|_| scatter(&mut rng, SCATTER)).collect();
+            trials.push(Trial {
+                profiles: DMatrix::from_vec(rows, columns, drawn),
+                scatter,
+            });
+        }
+        trials
+    }
+}
+
+struct Trial {
+    /// As (analyte, profile).
+    profiles: DMatrix<f64>,
+    /// Factors for the sample's results.
+    scatter: Vec<f64>,
+}
+
+impl Trial {
+    /// Each profile's share and then the remainder, on the analytes in `rows`.
+    fn blend(&self, rows: &[usize], target: &[f64]) -> Vec<f64> {
+        let scattered: Vec<_> = rows
+            .iter()
+            .zip(target)
+            .map(|(&row, value)| value * self.scatter[row])
+            .collect();
+        let target = DVector::from(shares(&scattered));
+        let mut profiles = self.profiles.select_rows(rows);
+        for mut column in profiles.column_iter_mut() {
+            column /= column.sum().max(f64::MIN_POSITIVE);
+        }
+        let amounts = nnls(&profiles, &target);
+        let explained = (profiles * &amounts).inf(&target).sum().min(1.0);
+        shares(amounts.as_slice())
+            .into_iter()
+            .map(|share| share * explained)
+            .chain([1.0 - explained])
+            .collect()
+    }
+}

@@ -1,0 +1,116 @@
+//! The recipe of Kibbey et al., as published.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::classes::{Classes, TOP, closest, ranked};
+use crate::classifier::Progress;
+use crate::forest::{ClassWeight, Forest, ForestParams};
+use crate::{Classification, Flag, Library, Rejection, Result};
+
+const FORESTS: usize = 10;
+
+/// Ten forests of equal size. Pooling their trees is averaging their probabilities.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Paper(Forest<usize>);
+
+impl Paper {
+    pub fn fit(
+        library: &Library,
+        classes: &Classes,
+        trees: usize,
+        seed: u64,
+        progress: Progress,
+    ) -> Result<Self> {
+        let records = records(&fingerprints(library), library.analytes.len());
+        let mut grow = |number: usize| {
+            let seed = seed
+                .wrapping_mul(FORESTS as u64)
+                .wrapping_add(number as u64);
+            let params = ForestParams::new()
+                .trees(trees)
+                .class_weight(ClassWeight::Balanced)
+                .seed(seed);
+            params
+                .grow(records.view(), &classes.of_row, None)
+                .inspect(|_| progress(number + 1, FORESTS))
+        };
+        let first = grow(0)?;
+        (1..FORESTS)
+            .try_fold(first, |pooled, number| pooled.merge(grow(number)?))
+            .map(Self)
+    }
+
+    pub fn fits(&self, library: &Library, classes: &Classes) -> bool {
+        self.0.feature_count() == library.analytes.len()
+            && self.0.labels().iter().copied().eq(0..classes.names.len())
+    }
+
+    pub fn classify(
+        &self,
+        library: &Library,
+        classes: &Classes,
+        results: &mut [Classification],
+    ) -> Result<()> {
+        let beta = fingerprints(library);
+        let columns = Vec::from_iter(0..library.analytes.len());
+        let queries: Vec<_> = results
+            .iter()
+            .map(|result| result.fingerprint.zero_filled())
+            .collect();
+        let probabilities = self
+            .0
+            .probabilities(records(&queries, columns.len()).view())?;
+        let has_both_origins = library.has_both_origins();
+        results
+            .par_iter_mut()
+            .zip(&queries)
+            .enumerate()
+            .for_each(|(position, (result, query))| {
+                if result.fingerprint.detects() == 0 {
+                    result.rejections.push(Rejection::TooFewDetects(0));
+                    return;
+                }
+                let probabilities = probabilities.row(position).to_vec();
+                let matched = |class: usize| {
+                    let hits = closest(query, &beta, classes.members[class].iter().copied());
+                    classes.matched(library, &hits, probabilities[class], |row| {
+                        library.references[row].fingerprint(&columns)
+                    })
+                };
+                result.matches = ranked(&probabilities)
+                    .into_iter()
+                    .take(TOP)
+                    .filter_map(matched)
+                    .collect();
+                result.source_type = result.matches.first().map(|top| top.source_type.clone());
+                let afff = probabilities
+                    .iter()
+                    .zip(&classes.afff)
+                    .map(|(p, &afff)| p * f64::from(afff == Some(true)));
+                result.p_afff = has_both_origins.then(|| afff.sum::<f64>().min(1.0));
+                result.probabilities = probabilities;
+                if result.flag() == Flag::Unlike {
+                    result.rejections.push(Rejection::Unlike);
+                }
+            });
+        Ok(())
+    }
+}
+
+fn fingerprints(library: &Library) -> Vec<Vec<f64>> {
+    let filled = |values: &[Option<f64>]| values.iter().map(|value| value.unwrap_or(0.0)).collect();
+    library
+        .references
+        .iter()
+        .map(|reference| filled(&reference.values))
+        .collect()
+}
+
+/// Rows of `width` features, as a forest takes them.
+pub(crate) fn records(rows: &[Vec<f64>], width: usize) -> Array2<f32> {
+    Array2::from_shape_fn((rows.len(), width), |(row, column)| {
+        rows[row][column] as f32
+    })
+}

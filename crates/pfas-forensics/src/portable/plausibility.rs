@@ -1,0 +1,190 @@
+//! Learns which proportions of PFAS occur, by contrast with artificial samples.
+
+use ndarray::Array1;
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::training::Training;
+use crate::fingerprint::{beta, detects, largest};
+use crate::forest::{ClassWeight, Forest, ForestParams, Thresholds};
+use crate::panel::View;
+use crate::paper::records;
+use crate::random::{scatter, stream};
+use crate::{Fingerprint, MIN_DETECTS, Result};
+
+/// With fewer detects, an inverted sample is as plausible as a real one.
+const MIN_TO_INVERT: usize = 5;
+/// How many of the largest values are features, whichever analytes hold them.
+const RANKS: usize = 8;
+
+/// Forests that tell the library's samples from inverted copies of them. The copies have the same
+/// analytes, so they learn which proportions occur, where a distance sees only gross novelty.
+///
+/// Each is kept with the library rows whose sites it did not see, so that the cut can be set anew
+/// for any list of analytes. Gaps count as zero here: filling them would make anything plausible.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Plausibility(Vec<(Forest<bool>, Vec<usize>)>);
+
+impl Plausibility {
+    /// `None` if the library is too small to learn from.
+    pub fn fit(training: &Training, trees: usize, seed: u64) -> Result<Option<Self>> {
+        let invertible = training
+            .beta
+            .iter()
+            .filter(|beta| inverted(beta).is_some())
+            .count();
+        if invertible < 50 || training.site_count() < 3 {
+            return Ok(None);
+        }
+        let fit = |(seen, held_out): (Training, Training)| {
+            Ok((grow(&seen.beta, trees.div_ceil(5), seed)?, held_out.rows))
+        };
+        training
+            .splits(seed)?
+            .into_par_iter()
+            .map(fit)
+            .collect::<Result<_>>()
+            .map(|forests| Some(Self(forests)))
+    }
+
+    pub fn fits(&self, analytes: usize, rows: usize) -> bool {
+        let width = shape(&vec![0.0; analytes]).len();
+        !self.0.is_empty()
+            && (self.0.iter()).all(|(forest, held_out)| {
+                forest.feature_count() == width && held_out.iter().all(|&row| row < rows)
+            })
+    }
+
+    /// The library's own scores on the analytes in `view`, at sites left out, sorted.
+    pub fn library_scores(&self, view: &View) -> Result<Vec<f64>> {
+        let mut scores = Vec::new();
+        for (forest, held_out) in &self.0 {
+            let seen = held_out
+                .iter()
+                .map(|&row| &view.beta[row])
+                .filter(|beta| detects(beta) >= MIN_DETECTS);
+            scores.extend(artificiality(forest, &shapes(view, seen))?);
+        }
+        scores.sort_unstable_by(f64::total_cmp);
+        Ok(scores)
+    }
+
+    /// From 0 for real to 1 for artificial.
+    pub fn scores(&self, view: &View, queries: &[Vec<f64>]) -> Result<Array1<f64>> {
+        let (rows, mut sum) = (shapes(view, queries), Array1::zeros(queries.len()));
+        for (forest, _) in &self.0 {
+            sum += &artificiality(forest, &rows)?;
+        }
+        Ok(sum / self.0.len() as f64)
+    }
+}
+
+fn grow(real: &[Vec<f64>], trees: usize, seed: u64) -> Result<Forest<bool>> {
+    let mut rng = stream(seed, usize::MAX - 1);
+    let (mut rows, mut labels) = (Vec::new(), Vec::new());
+    for beta in real {
+        let shorter = shortened(beta, &mut rng);
+        for version in [
+            beta.clone(),
+            reanalysed(beta, &mut rng),
+            reanalysed(&shorter, &mut rng),
+        ] {
+            for (artificial, values) in [(true, inverted(&version)), (false, Some(version))] {
+                if let Some(values) = values.filter(|values| detects(values) >= MIN_DETECTS) {
+                    rows.push(shape(&values));
+                    labels.push(artificial);
+                }
+            }
+        }
+    }
+    let params = ForestParams::new()
+        .trees(trees)
+        .thresholds(Thresholds::Random)
+        .bootstrap(false)
+        .min_leaf(2);
+    params.class_weight(ClassWeight::Balanced).seed(seed).grow(
+        records(&rows, rows[0].len()).view(),
+        &labels,
+        None,
+    )
+}
+
+fn artificiality(forest: &Forest<bool>, shapes: &[Vec<f64>]) -> Result<Array1<f64>> {
+    let probabilities = forest.probabilities(records(shapes, forest.feature_count()).view())?;
+    // Real comes first among the labels.
+    Ok(probabilities.column(0).map(|real| 1.0 - real))
+}
+
+fn shapes<'a>(view: &View, rows: impl IntoIterator<Item = &'a Vec<f64>>) -> Vec<Vec<f64>> {
+    rows.into_iter()
+        .map(|beta| shape(&Fingerprint::of(view.spread(beta)).zero_filled()))
+        .collect()
+}
+
+/// β, each detect's gap from the top, its largest values in order, its sum, and its mean over the detects.
+fn shape(beta: &[f64]) -> Vec<f64> {
+    let sum: f64 = beta.iter().sum();
+    let ranked = descending(beta).into_iter().take(RANKS).skip(1);
+    // The offset keeps the largest detect apart from the non-detects.
+    let gaps = beta
+        .iter()
+        .map(|&value| if value > 0.0 { 1.02 - value } else { 0.0 });
+    beta.iter()
+        .copied()
+        .chain(gaps)
+        .chain(ranked)
+        .chain([sum, sum / detects(beta).max(1) as f64])
+        .collect()
+}
+
+fn descending(values: &[f64]) -> Vec<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(|a, b| b.total_cmp(a));
+    sorted
+}
+
+fn least_detect(values: &[f64]) -> f64 {
+    values
+        .iter()
+        .copied()
+        .filter(|&value| value > 0.0)
+        .fold(f64::INFINITY, f64::min)
+}
+
+/// The sample from a shorter list of analytes.
+fn shortened(values: &[f64], rng: &mut ChaCha8Rng) -> Vec<f64> {
+    values
+        .iter()
+        .map(|&value| if rng.random_bool(0.3) { 0.0 } else { value })
+        .collect()
+}
+
+/// The sample as another laboratory might report it: with scatter, and a limit that may be higher.
+fn reanalysed(values: &[f64], rng: &mut ChaCha8Rng) -> Vec<f64> {
+    let values: Vec<_> = values
+        .iter()
+        .map(|value| value * scatter(rng, 0.25))
+        .collect();
+    let limit = least_detect(&values) * rng.random_range(-0.5..1.3f64).exp();
+    beta(
+        &values
+            .iter()
+            .map(|&value| if value < limit { 0.0 } else { value })
+            .collect::<Vec<_>>(),
+    )
+}
+
+/// The paper's first kind of artificial sample: each detect c becomes 1 - (c - min)/(max - min).
+pub(crate) fn inverted(values: &[f64]) -> Option<Vec<f64>> {
+    let (low, high) = (least_detect(values), largest(values.iter().copied()));
+    let invert = |&value: &f64| {
+        if value > 0.0 {
+            1.0 - (value - low) / (high - low)
+        } else {
+            0.0
+        }
+    };
+    (detects(values) >= MIN_TO_INVERT && high > low).then(|| values.iter().map(invert).collect())
+}

@@ -1,0 +1,129 @@
+//! The library in two dimensions: the principal components of its root fingerprints.
+
+use nalgebra::{DMatrix, DVector};
+use serde::Serialize;
+
+use crate::classes::ranked;
+use crate::{Classifier, Fingerprint};
+
+/// The size of the picture, and the margin inside it.
+const SIZE: [f64; 2] = [300.0, 240.0];
+const MARGIN: f64 = 12.0;
+/// The most samples drawn of one group.
+const MAX_DOTS: usize = 250;
+/// Past this many colours, the smaller types share one.
+const COLOURS: usize = 8;
+
+/// The dots of one source type, as an SVG path.
+#[derive(Serialize)]
+pub(super) struct Cloud {
+    name: String,
+    dots: String,
+}
+
+pub(super) struct Map {
+    mean: DVector<f64>,
+    /// As (analyte, component).
+    axes: DMatrix<f64>,
+    ranges: [(f64, f64); 2],
+    /// The share of the variance that the two components hold.
+    pub explained: f64,
+    /// The largest type first.
+    pub clouds: Vec<Cloud>,
+}
+
+impl Map {
+    /// `None` if the library does not vary.
+    pub fn new(classifier: &Classifier) -> Option<Self> {
+        let (library, panel) = (classifier.library(), classifier.panel());
+        let fingerprints: Vec<_> = library
+            .references
+            .iter()
+            .map(|reference| reference.fingerprint(panel))
+            .collect();
+        let roots = fingerprints
+            .iter()
+            .flat_map(Fingerprint::zero_filled)
+            .map(f64::sqrt);
+        let mut centred = DMatrix::from_iterator(panel.len(), fingerprints.len(), roots);
+        let mean = centred.column_mean();
+        centred
+            .column_iter_mut()
+            .for_each(|mut column| column -= &mean);
+        let eigen = (&centred * centred.transpose()).try_symmetric_eigen(f64::EPSILON, 10_000)?;
+        let order = ranked(eigen.eigenvalues.as_slice());
+        let top = order
+            .first_chunk::<2>()
+            .filter(|_| eigen.eigenvalues.sum() > 1e-9)?;
+        let explained =
+            top.iter().map(|&at| eigen.eigenvalues[at]).sum::<f64>() / eigen.eigenvalues.sum();
+        let axes = eigen.eigenvectors.select_columns(top);
+        let scores = axes.tr_mul(&centred);
+        let ranges = [0, 1].map(|axis| (scores.row(axis).min(), scores.row(axis).max()));
+        let mut map = Self {
+            mean,
+            axes,
+            ranges,
+            explained,
+            clouds: Vec::new(),
+        };
+
+        let mut groups: Vec<_> = library
+            .source_types()
+            .into_iter()
+            .map(|name| (name, Vec::new()))
+            .collect();
+        for (kind, fingerprint) in library
+            .numbered(|provenance| &provenance.source_type)
+            .into_iter()
+            .zip(&fingerprints)
+        {
+            groups[kind].1.extend(map.place(fingerprint));
+        }
+        groups.sort_by_key(|(_, places)| std::cmp::Reverse(places.len()));
+        if groups.len() > COLOURS {
+            let rest = groups
+                .drain(COLOURS - 1..)
+                .flat_map(|(_, places)| places)
+                .collect();
+            groups.push(("other types", rest));
+        }
+        for (name, places) in groups {
+            let dots = places
+                .iter()
+                .step_by(places.len().div_ceil(MAX_DOTS).max(1))
+                .map(|[x, y]| format!("M{x} {y}h0"));
+            map.clouds.push(Cloud {
+                name: name.to_owned(),
+                dots: dots.collect(),
+            });
+        }
+        Some(map)
+    }
+
+    /// The point of the picture that best fits the analytes measured. One outside it goes to the edge.
+    pub fn place(&self, fingerprint: &Fingerprint) -> Option<[i32; 2]> {
+        let values = fingerprint.values();
+        let rows: Vec<_> = (0..values.len())
+            .filter(|&row| values[row].is_some())
+            .collect();
+        let centred = DVector::from_iterator(
+            rows.len(),
+            rows.iter()
+                .map(|&row| values[row].unwrap_or(0.0).sqrt() - self.mean[row]),
+        );
+        let axes = self.axes.select_rows(&rows);
+        let scores = axes
+            .tr_mul(&axes)
+            .cholesky()
+            .filter(|_| fingerprint.detects() > 0)?
+            .solve(&axes.tr_mul(&centred));
+        Some([0, 1].map(|axis| {
+            let (low, high) = self.ranges[axis];
+            let along = (scores[axis] - low) / (high - low).max(1e-6);
+            (MARGIN + along * (SIZE[axis] - 2.0 * MARGIN))
+                .clamp(MARGIN / 2.0, SIZE[axis] - MARGIN / 2.0)
+                .round() as i32
+        }))
+    }
+}

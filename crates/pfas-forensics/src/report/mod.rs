@@ -1,0 +1,149 @@
+//! Results as CSV tables and one self-contained page.
+
+mod charts;
+mod map;
+mod page;
+mod tables;
+
+use std::path::Path;
+
+use pfas_chem::{Sample, write_whole};
+
+use crate::{Classification, Classifier, Error, Mixer, Mixture, Result, Validation};
+
+/// Samples, what they resemble, and their mixing shares, ready to be written.
+///
+/// ```
+/// use pfas_forensics::{ClassifierParams, Mixer, Report, synthetic};
+///
+/// let (library, unknowns) = (synthetic::library(0), synthetic::unknowns(0));
+/// let classifier = ClassifierParams::new().trees(50).fit(&library)?;
+/// let report = Report::new(&classifier, &unknowns, &Mixer::new(&library)?)?;
+/// assert!(report.html()?.contains("resembles"));
+/// # Ok::<(), pfas_forensics::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Report<'a> {
+    classifier: &'a Classifier,
+    samples: &'a [Sample],
+    results: Vec<Classification>,
+    profiles: Vec<String>,
+    mixtures: Vec<Option<Mixture>>,
+    validation: Option<&'a Validation>,
+    notes: Vec<String>,
+}
+
+impl<'a> Report<'a> {
+    /// The files that [`Report::write`] makes.
+    pub const FILES: [&'static str; 6] = [
+        "results.csv",
+        "details.csv",
+        "matches.csv",
+        "probabilities.csv",
+        "mixing.csv",
+        "report.html",
+    ];
+
+    /// Classifies the samples, and unmixes them if there is a `mixer`.
+    ///
+    /// # Errors
+    /// As [`Classifier::classify`] and [`Mixer::unmix`].
+    pub fn new<'m>(
+        classifier: &'a Classifier,
+        samples: &'a [Sample],
+        mixer: impl Into<Option<&'m Mixer>>,
+    ) -> Result<Self> {
+        let results = classifier.classify(samples)?;
+        let mixer = mixer.into();
+        Ok(Self {
+            classifier,
+            samples,
+            results,
+            profiles: mixer
+                .iter()
+                .flat_map(|mixer| mixer.profiles())
+                .map(String::from)
+                .collect(),
+            mixtures: mixer.map_or_else(
+                || Ok(vec![None; samples.len()]),
+                |mixer| mixer.unmix(samples),
+            )?,
+            validation: None,
+            notes: Vec::new(),
+        })
+    }
+
+    /// Shows a validation of the library on the page.
+    pub fn validation(self, validation: Option<&'a Validation>) -> Self {
+        Self { validation, ..self }
+    }
+
+    /// Shows lines about how the samples were read, such as a
+    /// [`LabFile::summary`](pfas_chem::LabFile::summary), on the page.
+    pub fn notes(self, notes: Vec<String>) -> Self {
+        Self { notes, ..self }
+    }
+
+    /// One for each sample.
+    pub fn results(&self) -> &[Classification] {
+        &self.results
+    }
+
+    /// The page. It has no scripts and fetches nothing.
+    ///
+    /// # Errors
+    /// [`Error::Output`] if its template fails.
+    pub fn html(&self) -> Result<String> {
+        page::report(self)
+    }
+
+    /// Writes [`Report::FILES`] into `folder`, each whole or not at all.
+    ///
+    /// # Errors
+    /// [`Error::File`] if the folder cannot be made, and [`Error::Chem`] if a file cannot be.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let contents = [
+            tables::results(self)?,
+            tables::details(self)?,
+            tables::matches(self)?,
+            tables::probabilities(self)?,
+            tables::mixing(self)?,
+            self.html()?.into_bytes(),
+        ];
+        write_all(folder.as_ref(), Self::FILES, contents)
+    }
+}
+
+impl Validation {
+    /// The files that [`Validation::write`] makes: the scores, each sample's result, and a page.
+    pub const FILES: [&'static str; 3] = ["validation.json", "validation.csv", "validation.html"];
+
+    /// Writes [`Validation::FILES`] into `folder`, each whole or not at all.
+    ///
+    /// # Errors
+    /// As [`Report::write`].
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let scores = serde_json::to_vec_pretty(self).map_err(Error::output)?;
+        write_all(
+            folder.as_ref(),
+            Self::FILES,
+            [
+                scores,
+                tables::validation(self)?,
+                page::validation(self)?.into_bytes(),
+            ],
+        )
+    }
+}
+
+fn write_all<const N: usize>(
+    folder: &Path,
+    names: [&str; N],
+    contents: [Vec<u8>; N],
+) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(|cause| Error::file(folder, cause))?;
+    for (name, bytes) in names.into_iter().zip(contents) {
+        write_whole(folder.join(name), |file| file.write_all(&bytes))?;
+    }
+    Ok(())
+}
