@@ -33,12 +33,20 @@ pub enum Error {
     /// An array is past [`Grid::MAX_CELLS_IN_MEMORY`](crate::Grid::MAX_CELLS_IN_MEMORY), or the
     /// system refused the memory for it.
     #[error(
-        "{cells} cells do not fit in memory (the limit is {} at once, if the system has room): use larger cells or work by window",
+        "{cells} cells or points do not fit in memory (the limit is {} cells at once, if the system has room): use larger cells or work by window",
         crate::Grid::MAX_CELLS_IN_MEMORY
     )]
     Memory {
-        /// Cells asked for.
+        /// Cells or points asked for.
         cells: usize,
+    },
+    /// A count is past its limit.
+    #[error("there are more than {limit} {what}, which is the limit: work on a part at a time")]
+    TooMany {
+        /// What was counted.
+        what: &'static str,
+        /// The most allowed.
+        limit: u64,
     },
     /// An array's shape is not its grid's.
     #[error("an array of {found:?} (rows, columns) does not fit a grid of {expected:?}")]

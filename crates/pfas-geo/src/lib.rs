@@ -46,14 +46,22 @@
 //!
 //! # Limits
 //!
-//! A grid has at most [5 million](Grid::MAX_SIDE) rows and columns, and one array at most
-//! [2 billion](Grid::MAX_CELLS_IN_MEMORY) cells. Past these, or if the system refuses the memory
-//! for a grid's values, the result is an error at once.
+//! A grid has at most [5 million](Grid::MAX_SIDE) rows and columns, one array at most
+//! [2 billion](Grid::MAX_CELLS_IN_MEMORY) cells, and a written file at most
+//! [200 billion](Grid::MAX_CELLS_IN_FILE). A set of points or a vector layer has at most
+//! [50 million](MAX_POINTS) points. Past these, or if the system refuses the memory for a grid's
+//! values, the result is an error at once. A raster file may be of any size in bytes.
 //!
 //! # Features
 //!
-//! `gdal` (default) adds files, projections and `Crs::parse`, and needs GDAL 3.4 or later. The first
-//! file opened lowers GDAL's block cache to 256 MB for the process, unless `GDAL_CACHEMAX` is set.
+//! `gdal` (default) adds files and projections, and links to the system's GDAL: `Crs::parse`,
+//! `Crs::epsg`, `Crs::distortion_at`, `Transform`, `RasterSource`, `Layer` and `CogWriter`.
+//!
+//! The first file opened changes two of GDAL's settings for the whole process. The block cache is
+//! lowered to 64 MB, plus what a file in strips needs, and a silent server is given up after a
+//! minute. `GDAL_CACHEMAX`, `GDAL_HTTP_CONNECTTIMEOUT` and `GDAL_HTTP_LOW_SPEED_TIME` take precedence.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod crs;
 pub mod distance;
@@ -66,6 +74,7 @@ mod legend;
 mod memory;
 mod raster;
 mod shapes;
+mod simd;
 pub mod water;
 mod window;
 
@@ -75,6 +84,7 @@ pub use grid::{CellSize, Grid};
 #[cfg(feature = "gdal")]
 pub use io::{CogValue, CogWriter, Feature, Layer, RasterSource, Transform, write_cog};
 pub use legend::{Class, ClassId, CoverKind, Legend};
+pub use memory::MAX_POINTS;
 pub use raster::Raster;
 pub use shapes::Shapes;
 pub use window::{Cell, Window};

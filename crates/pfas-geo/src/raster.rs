@@ -114,18 +114,26 @@ impl<T> Raster<T> {
         Raster::from_vec(self.grid.clone(), self.values.iter().map(f).collect())
     }
 
+    /// As [`map`](Self::map), but with an error if the system refuses the memory.
+    pub(crate) fn try_map<U>(&self, f: impl FnMut(&T) -> U) -> Result<Raster<U>> {
+        let mut values = memory::reserved(self.values.len())?;
+        values.extend(self.values.iter().map(f));
+        Ok(Raster::from_vec(self.grid.clone(), values))
+    }
+
     /// `f` of each cell's values in two rasters.
     ///
     /// # Errors
-    /// The grids differ, if only by their coordinate system or a shift.
+    /// The grids differ, if only by their coordinate system or a shift; or [`Error::Memory`].
     pub fn zip_map<U, V>(
         &self,
         other: &Raster<U>,
         mut f: impl FnMut(&T, &U) -> V,
     ) -> Result<Raster<V>> {
         self.grid.require_same(&other.grid)?;
-        let values = self.values.iter().zip(&other.values).map(|(a, b)| f(a, b));
-        Ok(Raster::from_vec(self.grid.clone(), values.collect()))
+        let mut values = memory::reserved(self.values.len())?;
+        values.extend(self.values.iter().zip(&other.values).map(|(a, b)| f(a, b)));
+        Ok(Raster::from_vec(self.grid.clone(), values))
     }
 
     /// A copy of a window, with `outside` where it overhangs the grid.

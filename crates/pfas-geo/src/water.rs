@@ -21,9 +21,8 @@ pub fn from_land_cover(cover: &Raster<Option<ClassId>>, legend: &Legend) -> Rast
 pub fn from_drained_area(flow: &FlowGrid, min_area_km2: f64) -> Result<Raster<bool>> {
     let least = positive("the least drained area of a stream", min_area_km2)?;
     // The slack keeps a threshold of exactly n cells from falling to rounding.
-    Ok(flow
-        .drained_area_km2()?
-        .map(|&area| area >= least * (1.0 - 1e-9)))
+    flow.drained_area_km2()?
+        .try_map(|&area| area >= least * (1.0 - 1e-9))
 }
 
 /// The cells whose centre is in a polygon (a lake), or that a line (a river) passes through.

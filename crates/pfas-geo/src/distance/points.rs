@@ -30,7 +30,8 @@ impl PointSet {
     /// Indexes points (x, y) in `crs`. There may be none.
     ///
     /// # Errors
-    /// `crs` is not in metres, or a coordinate is not finite.
+    /// `crs` is not in metres, a coordinate is not finite, or there are more than
+    /// [`MAX_POINTS`](crate::MAX_POINTS).
     pub fn new(crs: &Crs, points: impl IntoIterator<Item = impl Into<Coord>>) -> Result<Self> {
         crs.require_metres()?;
         let points = points.into_iter().enumerate();
@@ -38,7 +39,7 @@ impl PointSet {
             points.map(|(i, point)| Ok(GeomWithData::new(finite(point.into())?.into(), i)));
         Ok(Self {
             crs: crs.clone(),
-            tree: RTree::bulk_load(points.collect::<Result<_>>()?),
+            tree: RTree::bulk_load(memory::points(points)?),
         })
     }
 

@@ -1,4 +1,4 @@
-use crate::{Cell, CellSize};
+use crate::{Cell, CellSize, Raster};
 
 /// One of a cell's eight neighbours. North is the row before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,6 +67,19 @@ impl Direction {
         (next.0 < shape.0 && next.1 < shape.1).then_some(next)
     }
 
+    /// The cells of `row` that have a neighbour this way: the column of the first, their values,
+    /// and their neighbours' values.
+    pub(super) fn pairs<T>(self, raster: &Raster<T>, row: usize) -> (usize, &[T], &[T]) {
+        let ((rows, cols), (down, across)) = (raster.grid().shape(), self.offset());
+        let Some(next) = row.checked_add_signed(down).filter(|&next| next < rows) else {
+            return (0, &[], &[]);
+        };
+        let (from, to) = (usize::from(across < 0), usize::from(across > 0));
+        let part =
+            |row: usize, first: usize| &raster.as_slice()[row * cols + first..][..cols - from - to];
+        (from, part(row, from), part(next, to))
+    }
+
     /// The change of position in a row-by-row array with `cols` columns, to be added with wrapping.
     pub(super) fn stride(self, cols: usize) -> usize {
         let (rows, across) = self.offset();
@@ -86,6 +99,29 @@ pub enum Flow {
 }
 
 impl Flow {
+    /// Towards the `n`th of [`Direction::BY_PRECEDENCE`], or a sink if `n` is 8. A table, to spare a branch.
+    #[inline]
+    pub(super) fn by_precedence(n: usize) -> Self {
+        const FLOWS: [Flow; 9] = {
+            let (mut flows, mut n) = ([Flow::Sink; 9], 0);
+            while n < 8 {
+                flows[n] = Flow::To(Direction::BY_PRECEDENCE[n]);
+                n += 1;
+            }
+            flows
+        };
+        FLOWS[n]
+    }
+
+    /// The direction's index, then 8 and 9. Comparing these is vectorised; comparing flows is not.
+    pub(super) const fn byte(self) -> u8 {
+        match self {
+            Self::To(direction) => direction as u8,
+            Self::Sink => 8,
+            Self::Missing => 9,
+        }
+    }
+
     /// The direction, if there is one.
     pub fn direction(self) -> Option<Direction> {
         match self {

@@ -1,10 +1,11 @@
 //! Priority-Flood (Barnes and others 2014). As in Zhou and others (2016), cells on slopes and in
 //! depressions pass through plain queues, and only those that may be a spill point are sorted.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 
 use super::Direction;
+use super::neighbours::{around, bits, ones};
+use super::rim::Rim;
 use crate::{Raster, Result, memory};
 
 /// Raises each depression to the level at which it spills, and no higher: filled areas are exactly
@@ -14,92 +15,123 @@ use crate::{Raster, Result, memory};
 /// # Errors
 /// [`Error::Memory`](crate::Error::Memory).
 pub fn fill_depressions(dem: &Raster<f32>) -> Result<Raster<f32>> {
-    let (rows, cols) = dem.grid().shape();
-    // A border of missing cells gives every real cell eight neighbours.
-    let width = cols + 2;
-    let mut levels = memory::filled((rows + 2) * width, f32::NAN)?;
-    for (padded, row) in levels
-        .chunks_mut(width)
-        .skip(1)
-        .zip(dem.as_slice().chunks(cols))
-    {
-        for (level, &z) in padded[1..].iter_mut().zip(row) {
-            *level = if z.is_finite() { z } else { f32::NAN };
-        }
-    }
-    flood(&mut levels, width)?;
-    for row in 0..rows {
-        let start = (row + 1) * width + 1;
-        levels.copy_within(start..start + cols, row * cols);
-    }
-    levels.truncate(rows * cols);
-    Ok(Raster::from_vec(dem.grid().clone(), levels))
+    let mut filled = dem.try_map(|&z| z)?;
+    fill_depressions_in_place(&mut filled)?;
+    Ok(filled)
 }
 
-fn flood(levels: &mut [f32], width: usize) -> Result<()> {
-    let strides = Direction::ALL.map(|direction| direction.stride(width));
-    let around = |i: usize| strides.map(|stride| i.wrapping_add(stride));
-    // Whether a cell's level is still unknown.
-    let mut open = memory::reserved(levels.len())?;
-    open.extend(levels.iter().map(|z| !z.is_nan()));
+/// As [`fill_depressions`], without the copy.
+///
+/// # Errors
+/// [`Error::Memory`](crate::Error::Memory).
+pub fn fill_depressions_in_place(dem: &mut Raster<f32>) -> Result<()> {
+    let (rows, cols) = dem.grid().shape();
+    let mut open = memory::reserved(rows * cols)?;
+    open.extend(dem.as_mut_slice().iter_mut().map(|z| {
+        *z = if z.is_finite() { *z } else { f32::NAN };
+        !z.is_nan()
+    }));
+    if rows.min(cols) > 2 {
+        let mut rim = Rim::new(dem.as_slice());
+        let mut flood = Flood {
+            levels: dem.as_mut_slice(),
+            open,
+            cols,
+            strides: Direction::BY_PRECEDENCE.map(|direction| direction.stride(cols)),
+        };
+        flood.start_at_outlets(&mut rim);
+        flood.rise(rim);
+    }
+    Ok(())
+}
 
-    // Cells of known level that may have a lower open neighbour.
-    let mut rim = BinaryHeap::new();
-    for missing in (0..levels.len()).filter(|&i| levels[i].is_nan()) {
-        for i in around(missing) {
-            if open.get(i) == Some(&true) {
-                open[i] = false;
-                rim.push(ranked(levels[i], i));
+struct Flood<'a> {
+    levels: &'a mut [f32],
+    /// Whether a cell's level is still unknown.
+    open: Vec<bool>,
+    cols: usize,
+    strides: [usize; 8],
+}
+
+impl Flood<'_> {
+    fn start_at_outlets(&mut self, rim: &mut Rim) {
+        let (cols, rows) = (self.cols, self.levels.len() / self.cols);
+        let has_gap = |row: usize| {
+            self.levels[row * cols..][..cols]
+                .iter()
+                .fold(false, |any, z| any | z.is_nan())
+        };
+        let gaps: Vec<bool> = (0..rows).map(has_gap).collect();
+        for row in 0..rows {
+            let is_edge = row == 0 || row == rows - 1;
+            let step = if is_edge || gaps[row - 1..=row + 1].contains(&true) {
+                1
+            } else {
+                cols - 1
+            };
+            for col in (0..cols).step_by(step) {
+                let (i, on_edge) = (row * cols + col, is_edge || col == 0 || col == cols - 1);
+                if self.open[i] && (on_edge || bits(around(self.levels, i, cols), f32::is_nan) != 0)
+                {
+                    self.open[i] = false;
+                    rim.push(i, self.levels[i]);
+                }
             }
         }
     }
 
-    let (mut lake, mut slope, mut ledges) = (Vec::new(), VecDeque::new(), Vec::new());
-    while let Some(Reverse(lowest)) = rim.pop() {
-        lake.push(lowest as u32);
-        let level = levels[lowest as u32 as usize];
-        while let Some(cell) = lake.pop() {
-            for i in around(cell as usize) {
-                if std::mem::take(&mut open[i]) {
-                    if levels[i] <= level {
-                        levels[i] = level;
-                        lake.push(i as u32);
+    fn rise(&mut self, mut rim: Rim) {
+        let (mut lake, mut slope, mut ledges) = (VecDeque::new(), VecDeque::new(), Vec::new());
+        while let Some(lowest) = rim.pop(self.levels, |cell| self.open_around(cell) != 0) {
+            lake.push_back(lowest as u32);
+            let level = self.levels[lowest];
+            while let Some(cell) = lake.pop_front().map(|cell| cell as usize) {
+                for n in ones(self.open_around(cell)) {
+                    let i = self.close(cell, n);
+                    if self.levels[i] <= level {
+                        self.levels[i] = level;
+                        lake.push_back(i as u32);
                     } else {
                         slope.push_back(i as u32);
                     }
                 }
             }
-        }
-        // A cell no lower than a drained neighbour is drained as it stands.
-        while let Some(cell) = slope.pop_front() {
-            let (level, mut overhangs) = (levels[cell as usize], false);
-            for i in around(cell as usize) {
-                if open[i] && levels[i] >= level {
-                    open[i] = false;
-                    slope.push_back(i as u32);
+            // A cell no lower than a drained neighbour is drained as it stands.
+            while let Some(cell) = slope.pop_front().map(|cell| cell as usize) {
+                let (level, open) = (self.levels[cell], self.open_around(cell));
+                let lower = bits(around(self.levels, cell, self.cols), |other| other < level);
+                for n in ones(open & !lower) {
+                    slope.push_back(self.close(cell, n) as u32);
                 }
-                overhangs |= open[i];
+                if open & lower != 0 {
+                    ledges.push(cell as u32);
+                }
             }
-            if overhangs {
-                ledges.push(cell);
-            }
-        }
-        for cell in ledges.drain(..).map(|cell| cell as usize) {
-            if around(cell).iter().any(|&i| open[i]) {
-                rim.push(ranked(levels[cell], cell));
+            for cell in ledges.drain(..).map(|cell| cell as usize) {
+                if self.open_around(cell) != 0 {
+                    rim.push(cell, self.levels[cell]);
+                }
             }
         }
     }
-    Ok(())
-}
 
-/// A heap entry, lowest level first: the level's bits in sorting order, then the position.
-fn ranked(level: f32, position: usize) -> Reverse<u64> {
-    let bits = level.to_bits();
-    let ordered = if level.is_sign_negative() {
-        !bits
-    } else {
-        bits | 1 << 31
-    };
-    Reverse(u64::from(ordered) << 32 | position as u64)
+    /// A step east or west off the grid lands on the opposite edge, which is never open.
+    #[inline(always)]
+    fn open_around(&self, cell: usize) -> u8 {
+        if cell > self.cols && cell + self.cols + 1 < self.open.len() {
+            bits(around(&self.open, cell, self.cols), |open| open)
+        } else {
+            bits(self.strides, |stride| {
+                self.open.get(cell.wrapping_add(stride)) == Some(&true)
+            })
+        }
+    }
+
+    /// Closes a cell's `n`th neighbour, and gives its position.
+    #[inline(always)]
+    fn close(&mut self, cell: usize, n: usize) -> usize {
+        let i = cell.wrapping_add(self.strides[n]);
+        self.open[i] = false;
+        i
+    }
 }

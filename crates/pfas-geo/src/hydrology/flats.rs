@@ -1,79 +1,117 @@
 //! Drains flats towards their outlets and away from higher ground (Garbrecht and Martz 1997, in the
 //! linear-time form of Barnes and others 2014). It counts steps, and changes no elevation.
+//!
+//! Only the difference between the counts of two neighbours matters, and that is at most 1. So a
+//! count is kept modulo 3, in a byte.
 
+use rayon::prelude::*;
+
+use super::neighbours::{around, bits, ones};
 use super::{Direction, Flow};
 use crate::{Raster, Result, memory};
+
+const NOT_FLAT: u8 = 0;
+/// Counts run 1, 2, 3, 1 and so on.
+const FIRST: u8 = 1;
+const UNREACHED: u8 = 4;
 
 /// Gives a direction to every sink that a level path joins to a cell that drains.
 pub(super) fn resolve(dem: &Raster<f32>, flows: &mut Raster<Flow>) -> Result<()> {
     let (rows, cols) = dem.grid().shape();
     let (z, flows) = (dem.as_slice(), flows.as_mut_slice());
-    let strides = Direction::BY_PRECEDENCE.map(|direction| direction.stride(cols));
-    let around = |i: usize| strides.map(|stride| i.wrapping_add(stride));
 
     // Sinks on the edge or beside a missing cell are outlets; the rest are flat. Two flat cells
     // that touch are level, since neither has a lower neighbour.
-    let mut is_flat: Vec<bool> = memory::zeroed(z.len())?;
-    let mut flat = Vec::new();
-    for row in 1..rows - 1 {
-        for i in row * cols + 1..(row + 1) * cols - 1 {
-            if flows[i] == Flow::Sink && around(i).iter().all(|&n| z[n].is_finite()) {
-                is_flat[i] = true;
-                flat.push(i as u32);
+    let mut to_outlet: Vec<u8> = memory::zeroed(z.len())?;
+    let inner = to_outlet
+        .par_chunks_mut(cols)
+        .enumerate()
+        .take(rows - 1)
+        .skip(1);
+    inner.with_min_len(32).for_each(|(row, counts)| {
+        for (i, count) in (row * cols..).zip(counts).take(cols - 1).skip(1) {
+            if flows[i] == Flow::Sink && bits(around(z, i, cols), f32::is_finite) == u8::MAX {
+                *count = UNREACHED;
             }
         }
-    }
-    let (mut beside_outlet, mut beside_higher) = (Vec::new(), Vec::new());
-    for &cell in &flat {
-        let i = cell as usize;
-        if let Some(way) = around(i).iter().position(|&n| !is_flat[n] && z[n] <= z[i]) {
-            flows[i] = Flow::To(Direction::BY_PRECEDENCE[way]);
-            beside_outlet.push(cell);
-        }
-        if around(i).iter().any(|&n| z[n] > z[i]) {
-            beside_higher.push(cell);
-        }
+    });
+
+    let mut to_higher: Vec<u8> = memory::zeroed(z.len())?;
+    let lines = flows
+        .par_chunks_mut(cols)
+        .zip(to_higher.par_chunks_mut(cols));
+    lines
+        .enumerate()
+        .with_min_len(32)
+        .for_each(|(row, (flows, counts))| {
+            let cells = (row * cols..).zip(flows.iter_mut().zip(counts));
+            for (i, (flow, count)) in cells.filter(|(i, _)| to_outlet[*i] != NOT_FLAT) {
+                let higher = bits(around(z, i, cols), |other| other > z[i]);
+                let exits = !higher & bits(around(&to_outlet, i, cols), |other| other == NOT_FLAT);
+                *flow = Flow::by_precedence(exits.trailing_zeros() as usize);
+                *count = if higher == 0 { UNREACHED } else { FIRST };
+            }
+        });
+    for (count, &flow) in to_outlet.iter_mut().zip(&*flows) {
+        let drains = (*count != NOT_FLAT) & (flow != Flow::Sink);
+        *count = if drains { FIRST } else { *count };
     }
 
-    // Steps through flat cells from the nearest of `front`, counted from 1; 0 if none is reached.
-    let steps_from = |mut front: Vec<u32>| -> Result<Vec<u32>> {
-        let mut steps: Vec<u32> = memory::zeroed(z.len())?;
-        front.iter().for_each(|&cell| steps[cell as usize] = 1);
-        let mut next = Vec::new();
-        while !front.is_empty() {
-            for i in front.drain(..).map(|cell| cell as usize) {
-                for n in around(i) {
-                    if is_flat[n] & (steps[n] == 0) {
-                        steps[n] = steps[i] + 1;
-                        next.push(n as u32);
-                    }
+    rayon::join(
+        || spread(&mut to_outlet, cols),
+        || spread(&mut to_higher, cols),
+    );
+
+    flows
+        .par_chunks_mut(cols)
+        .enumerate()
+        .with_min_len(32)
+        .for_each(|(row, flows)| {
+            for (i, flow) in (row * cols..).zip(flows) {
+                if (FIRST..UNREACHED).contains(&to_outlet[i]) && *flow == Flow::Sink {
+                    let (outlet, higher) =
+                        (around(&to_outlet, i, cols), around(&to_higher, i, cols));
+                    // A step towards the outlet lowers this by at least 1, so no path can circle.
+                    let rise = |n: usize| match outlet[n] {
+                        NOT_FLAT => 4,
+                        count => 2 * change(to_outlet[i], count) - change(to_higher[i], higher[n]),
+                    };
+                    let least = (0..8)
+                        .map(|n| rise(n) << 3 | n as i32)
+                        .fold(i32::MAX, i32::min);
+                    *flow = Flow::by_precedence((least & 7) as usize);
                 }
             }
-            std::mem::swap(&mut front, &mut next);
-        }
-        Ok(steps)
-    };
-    let (to_outlet, to_higher) =
-        rayon::join(|| steps_from(beside_outlet), || steps_from(beside_higher));
-    let (to_outlet, to_higher) = (to_outlet?, to_higher?);
-
-    // A step towards the outlet lowers this by at least 1, so following it down cannot circle.
-    let height = |i: usize| {
-        if is_flat[i] {
-            2 * i64::from(to_outlet[i]) - i64::from(to_higher[i])
-        } else {
-            i64::MAX
-        }
-    };
-    for i in flat
-        .into_iter()
-        .map(|cell| cell as usize)
-        .filter(|&i| to_outlet[i] > 1)
-    {
-        let ways = Direction::BY_PRECEDENCE.into_iter().zip(around(i));
-        flows[i] = ways
-            .min_by_key(|&(_, n)| height(n))
-            .map_or(Flow::Sink, |(way, _)| Flow::To(way));
-    }
+        });
     Ok(())
+}
+
+/// Counts steps through flat cells, outwards from those marked [`FIRST`].
+fn spread(counts: &mut [u8], cols: usize) {
+    let strides = Direction::BY_PRECEDENCE.map(|direction| direction.stride(cols));
+    let reach = |counts: &mut [u8], from: usize, count: u8, next: &mut Vec<u32>| {
+        for n in ones(bits(around(counts, from, cols), |other| other == UNREACHED)) {
+            let to = from.wrapping_add(strides[n]);
+            counts[to] = count;
+            next.push(to as u32);
+        }
+    };
+    let (mut front, mut next, mut count) = (Vec::new(), Vec::new(), FIRST + 1);
+    for i in 0..counts.len() {
+        if counts[i] == FIRST {
+            reach(counts, i, count, &mut next);
+        }
+    }
+    while !next.is_empty() {
+        std::mem::swap(&mut front, &mut next);
+        count = count % 3 + 1;
+        front
+            .drain(..)
+            .for_each(|i| reach(counts, i as usize, count, &mut next));
+    }
+}
+
+/// The difference between the true counts of two neighbours: -1, 0 or 1.
+fn change(from: u8, to: u8) -> i32 {
+    [0, 1, -1, 0, 0, 0, 1, -1][usize::from(to.wrapping_sub(from) & 7)]
 }

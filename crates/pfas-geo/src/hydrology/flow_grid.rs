@@ -1,7 +1,8 @@
 use std::ops::AddAssign;
 
+use super::sweep::sweep;
 use super::{D8Encoding, Direction, Flow, descent, fill_depressions, flats};
-use crate::{Cell, Error, Grid, Raster, Result, Window, memory};
+use crate::{Cell, Grid, Raster, Result, Window, memory};
 
 /// D8 flow directions that are known to hold no circle, so that every path ends.
 ///
@@ -22,17 +23,14 @@ pub struct Step {
     pub total_metres: f64,
 }
 
-/// In place of a position: the path ends here.
-const END: u32 = u32::MAX;
-
 impl FlowGrid {
     /// Checks directions of your own.
     ///
     /// # Errors
-    /// [`Error::Cycle`] or [`Error::Memory`].
+    /// [`Error::Cycle`](crate::Error::Cycle) or [`Error::Memory`](crate::Error::Memory).
     pub fn new(flows: Raster<Flow>) -> Result<Self> {
         let grid = Self { flows };
-        grid.sweep(|_, _| ())?;
+        sweep(&grid.flows, |_, _| ())?;
         Ok(grid)
     }
 
@@ -40,7 +38,7 @@ impl FlowGrid {
     /// to the rim of the missing cells.
     ///
     /// # Errors
-    /// [`Error::Memory`].
+    /// [`Error::Memory`](crate::Error::Memory).
     pub fn from_dem(dem: &Raster<f32>) -> Result<Self> {
         Self::from_filled_dem(&fill_depressions(dem)?)
     }
@@ -51,7 +49,7 @@ impl FlowGrid {
     /// corner. Flats drain towards their outlets and away from higher ground.
     ///
     /// # Errors
-    /// [`Error::Memory`].
+    /// [`Error::Memory`](crate::Error::Memory).
     pub fn from_filled_dem(dem: &Raster<f32>) -> Result<Self> {
         let mut flows = descent::steepest(dem)?;
         flats::resolve(dem, &mut flows)?;
@@ -61,7 +59,7 @@ impl FlowGrid {
     /// Decodes another program's directions.
     ///
     /// # Errors
-    /// [`Error::UnknownCode`], [`Error::Cycle`] or [`Error::Memory`].
+    /// [`Error::UnknownCode`](crate::Error::UnknownCode), [`Error::Cycle`](crate::Error::Cycle) or [`Error::Memory`](crate::Error::Memory).
     pub fn from_codes<T: Copy + Into<f64>>(
         codes: &Raster<T>,
         encoding: D8Encoding,
@@ -153,7 +151,7 @@ impl FlowGrid {
     /// The number of cells that drain through each cell, itself included; 0 where missing.
     ///
     /// # Errors
-    /// [`Error::Memory`].
+    /// [`Error::Memory`](crate::Error::Memory).
     pub fn accumulation(&self) -> Result<Raster<u32>> {
         self.sum(0, |_| 1)
     }
@@ -162,7 +160,7 @@ impl FlowGrid {
     /// missing.
     ///
     /// # Errors
-    /// [`Error::Memory`].
+    /// [`Error::Memory`](crate::Error::Memory).
     pub fn drained_area_km2(&self) -> Result<Raster<f64>> {
         let sizes = (0..self.grid().rows()).map(|row| self.grid().cell_metres(row));
         let areas: Vec<f64> = sizes.map(|size| size.height * size.width / 1e6).collect();
@@ -173,7 +171,7 @@ impl FlowGrid {
     /// where the direction is missing, and downstream of a weight that is NaN.
     ///
     /// # Errors
-    /// The weights are on another grid, or [`Error::Memory`].
+    /// The weights are on another grid, or [`Error::Memory`](crate::Error::Memory).
     pub fn upstream_sum<T: Copy + Into<f64>>(&self, weights: &Raster<T>) -> Result<Raster<f64>> {
         self.grid().require_same(weights.grid())?;
         self.sum(f64::NAN, |cell| weights[cell].into())
@@ -183,63 +181,31 @@ impl FlowGrid {
     /// upstream of it: one pass routes any load.
     ///
     /// # Errors
-    /// [`Error::Memory`].
+    /// [`Error::Memory`](crate::Error::Memory).
     pub fn route(&self, mut visit: impl FnMut(Cell, Option<Cell>)) -> Result<()> {
-        self.sweep(|from, to| {
-            if self.flows.as_slice()[from] != Flow::Missing {
-                visit(self.flows.cell(from), to.map(|to| self.flows.cell(to)));
-            }
+        sweep(&self.flows, |from, to| {
+            visit(self.flows.cell(from), to.map(|to| self.flows.cell(to)))
         })
     }
 
     fn sum<T: Copy + AddAssign>(&self, missing: T, own: impl Fn(Cell) -> T) -> Result<Raster<T>> {
-        let start = |cell| {
-            if self.flows[cell] == Flow::Missing {
-                missing
-            } else {
-                own(cell)
-            }
-        };
-        let mut sums = Raster::from_fn(self.grid().clone(), start)?;
-        let values = sums.as_mut_slice();
-        self.sweep(|from, to| {
+        let mut sums = memory::reserved(self.grid().cell_count())?;
+        for (row, flows) in self.flows.as_slice().chunks(self.grid().cols()).enumerate() {
+            let start = |(col, &flow)| {
+                if flow == Flow::Missing {
+                    missing
+                } else {
+                    own((row, col))
+                }
+            };
+            sums.extend(flows.iter().enumerate().map(start));
+        }
+        sweep(&self.flows, |from, to| {
             if let Some(to) = to {
-                let passed = values[from];
-                values[to] += passed;
+                let passed = sums[from];
+                sums[to] += passed;
             }
         })?;
-        Ok(sums)
-    }
-
-    /// Visits every position and the one that it drains into, upstream first.
-    fn sweep(&self, mut visit: impl FnMut(usize, Option<usize>)) -> Result<()> {
-        const DONE: u8 = u8::MAX;
-        let cols = self.grid().cols();
-        let targets = Raster::from_fn(self.grid().clone(), |cell| {
-            self.downstream(cell)
-                .map_or(END, |(row, col)| (row * cols + col) as u32)
-        })?;
-        let targets = targets.as_slice();
-        let mut inflows: Vec<u8> = memory::zeroed(targets.len())?;
-        targets
-            .iter()
-            .filter(|&&to| to != END)
-            .for_each(|&to| inflows[to as usize] += 1);
-        for mut at in 0..targets.len() {
-            while inflows[at] == 0 {
-                inflows[at] = DONE;
-                let to = (targets[at] != END).then_some(targets[at] as usize);
-                visit(at, to);
-                let Some(to) = to else { break };
-                inflows[to] -= 1;
-                at = to;
-            }
-        }
-        match inflows.iter().position(|&waiting| waiting != DONE) {
-            Some(stuck) => Err(Error::Cycle {
-                cell: self.flows.cell(stuck),
-            }),
-            None => Ok(()),
-        }
+        Ok(Raster::from_vec(self.grid().clone(), sums))
     }
 }

@@ -19,6 +19,19 @@
 //! assert_eq!((last.cell, last.total_metres), ((1, 3), 90.0));
 //! # Ok::<(), pfas_geo::Error>(())
 //! ```
+//!
+//! # Memory
+//!
+//! A [`FlowGrid`] keeps one byte a cell. The peaks, counting inputs and results, are:
+//!
+//! | Step | Bytes a cell | 7000 x 7000 |
+//! |---|---|---|
+//! | [`fill_depressions_in_place`], then [`FlowGrid::from_filled_dem`] | 7 | 340 MB |
+//! | [`FlowGrid::from_dem`], which copies the DEM | 11 | 540 MB |
+//! | [`FlowGrid::accumulation`], once the DEM is dropped | 7 | 340 MB |
+//! | [`FlowGrid::drained_area_km2`], likewise | 11 | 540 MB |
+//!
+//! Queues of cells come on top: little on real ground, and up to about 2 bytes a cell on pure noise.
 
 mod descent;
 mod direction;
@@ -26,8 +39,11 @@ mod encoding;
 mod fill;
 mod flats;
 mod flow_grid;
+mod neighbours;
+mod rim;
+mod sweep;
 
 pub use direction::{Direction, Flow};
 pub use encoding::D8Encoding;
-pub use fill::fill_depressions;
+pub use fill::{fill_depressions, fill_depressions_in_place};
 pub use flow_grid::{FlowGrid, Step};

@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use gdal::raster::{ColorInterpretation, GdalDataType, GdalType, RasterBand};
+use gdal::raster::{ColorInterpretation, GdalDataType};
 use gdal::{Dataset, GdalOpenFlags, GeoTransform, GeoTransformEx, Metadata};
 use geo::{BoundingRect, Coord, LineString};
 
+use super::pixels::{Pixels, read_pixels};
 use super::pool::Pool;
-use super::resample::Tile;
+use super::resample::{Resample, Tile};
 use super::session::{self, Quiet};
-use crate::{CellSize, Crs, Error, Grid, Result, Window, memory};
+use crate::{CellSize, Crs, Error, Grid, Result, Window};
 
-/// Values that stand for no data by custom, in a file that declares none.
-const CUSTOMARY_NODATA: [f64; 5] = [-9999.0, -32767.0, -32768.0, -99999.0, -999_999.0];
+/// The rows of a file that one thread is taken to be working in.
+const CACHED_ROWS: usize = 1024;
 
 #[derive(Debug)]
 pub(super) struct Band {
@@ -22,6 +23,10 @@ pub(super) struct Band {
     /// All the pixels, in the file's order.
     pub pixels: Window,
     pub nodata: Option<f64>,
+    /// Whether rows run from north to south, and columns from west to east.
+    pub is_north_up: bool,
+    /// The stored values that are missing from a quantity by custom, padded with NaN.
+    customary: [f64; 6],
     number: usize,
     to_pixel: GeoTransform,
     kind: GdalDataType,
@@ -67,6 +72,20 @@ impl Band {
         let band = dataset.rasterband(number)?;
         let (kind, flags) = (band.band_type(), band.mask_flags()?);
         let pixels = Window::new(0, 0, band.y_size(), band.x_size());
+        // A file in strips is decompressed once only if each thread's rows stay in the cache.
+        let (block_cols, block_rows) = band.block_size();
+        let cached = [
+            block_cols,
+            block_rows.max(CACHED_ROWS),
+            kind.bytes().into(),
+            dataset.raster_count(),
+            rayon::current_num_threads(),
+        ];
+        session::widen_cache(
+            cached
+                .iter()
+                .fold(1i64, |bytes, &n| bytes.saturating_mul(n as i64)),
+        );
         let as_stored = |value: f64| {
             if kind == GdalDataType::Float32 {
                 f64::from(value as f32)
@@ -74,11 +93,14 @@ impl Band {
                 value
             }
         };
+        let nodata = band.no_data_value().map(as_stored);
         Ok(Self {
             path: path.to_owned(),
             grid: north_up_grid(Crs::from_gdal(&system)?, &to_map, pixels)?,
             pixels,
-            nodata: band.no_data_value().map(as_stored),
+            nodata,
+            customary: nodata.map_or(customary_nodata(kind), |_| [f64::NAN; 6]),
+            is_north_up: to_map[1] > 0.0 && to_map[5] < 0.0,
             number,
             to_pixel: to_map.invert()?,
             kind,
@@ -88,7 +110,7 @@ impl Band {
                 == Some("SIGNEDBYTE"),
             masked: flags.is_per_dataset(),
             scale_and_offset: (band.scale().unwrap_or(1.0), band.offset().unwrap_or(0.0)),
-            datasets: Pool::new(Some(dataset)),
+            datasets: Pool::new(dataset),
         })
     }
 
@@ -97,19 +119,16 @@ impl Band {
         self.to_pixel.apply(point.x, point.y).into()
     }
 
-    /// The quantity that a stored value stands for.
-    pub fn quantity(&self, stored: f64) -> f32 {
-        let customary = self.nodata.is_none()
-            && (stored < -9000.0 && CUSTOMARY_NODATA.contains(&stored)
-                || matches!(
-                    (self.kind, stored),
-                    (GdalDataType::UInt16, 65535.0) | (GdalDataType::Int16, 32767.0)
-                ));
-        let (scale, offset) = self.scale_and_offset;
-        if customary {
-            f32::NAN
-        } else {
-            (stored * scale + offset) as f32
+    /// Gives the quantity that a stored value stands for.
+    pub fn quantity(&self) -> impl Fn(f64) -> f32 + Copy + use<> {
+        let (customary, (scale, offset)) = (self.customary, self.scale_and_offset);
+        move |stored| {
+            // No early exit, so that a loop over pixels is vectorised.
+            let missing = customary
+                .iter()
+                .fold(false, |any, &value| any | (value == stored));
+            let value = (stored * scale + offset) as f32;
+            if missing { f32::NAN } else { value }
         }
     }
 
@@ -122,83 +141,51 @@ impl Band {
     }
 
     /// Reads and decodes pixels, all of which the file must have.
-    pub fn read<T: Copy>(
+    pub fn read<T: Resample>(
         &self,
         window: Window,
-        decoder: &Decoder<impl Fn(f64) -> Option<T>>,
+        decoder: &Decoder<impl Fn(f64) -> Option<T> + Copy>,
     ) -> Result<Tile<T>> {
-        let decode = |stored: f64| {
-            let missing = Some(stored) == self.nodata || stored.abs() >= 1e30;
-            (decoder.decode)(if missing { f64::NAN } else { stored })
+        use GdalDataType::{Float32, Int16, UInt8, UInt16};
+        let (nodata, decode) = (self.nodata.unwrap_or(f64::NAN), decoder.decode);
+        let decode = move |stored: f64| {
+            let missing = (stored == nodata) | (stored.abs() >= 1e30);
+            decode(if missing { f64::NAN } else { stored })
         };
         self.with_dataset(|dataset| {
             let band = dataset.rasterband(self.number)?;
-            let mask = if self.masked {
-                read_pixels::<u8>(&band.open_mask_band()?, window)?
-            } else {
-                Vec::new()
+            let pixels = Pixels {
+                mask: if self.masked {
+                    read_pixels(&band.open_mask_band()?, window)?
+                } else {
+                    Vec::new()
+                },
+                hidden: decode(f64::NAN).unwrap_or(T::MISSING),
+                scheme: &decoder.scheme,
+                band,
+                window,
             };
-            let hidden = |i: usize| mask.get(i) == Some(&0);
-            let unknown = |i: usize, value: f64| Error::UnknownCode {
-                value,
-                cell: (
-                    window.row as usize + i / window.cols,
-                    window.col as usize + i % window.cols,
-                ),
-                scheme: decoder.scheme.clone(),
-            };
-            let values = if self.kind == GdalDataType::UInt8 {
-                let value = |byte: u8| {
-                    if self.signed_bytes {
-                        f64::from(byte as i8)
-                    } else {
-                        f64::from(byte)
-                    }
-                };
-                let (table, missing) = (
-                    std::array::from_fn::<_, 256, _>(|byte| decode(value(byte as u8))),
-                    decode(f64::NAN),
-                );
-                let look_up = |i, byte: u8| {
-                    if hidden(i) {
-                        missing
-                    } else {
-                        table[usize::from(byte)]
-                    }
-                };
-                decode_all(&read_pixels(&band, window)?, look_up, |i, byte| {
-                    unknown(i, value(byte))
-                })
-            } else {
-                decode_all(
-                    &read_pixels(&band, window)?,
-                    |i, stored| decode(if hidden(i) { f64::NAN } else { stored }),
-                    unknown,
-                )
+            let values = match self.kind {
+                UInt8 if self.signed_bytes => pixels.bytes(|byte| f64::from(byte as i8), decode),
+                UInt8 => pixels.bytes(f64::from, decode),
+                Int16 | UInt16 | Float32 => {
+                    pixels.decode(f64::from, move |stored: f32| decode(stored.into()))
+                }
+                _ => pixels.decode(f64::from, decode),
             }?;
             Ok(Tile { window, values })
         })
     }
 }
 
-fn read_pixels<S: GdalType + bytemuck::Pod>(band: &RasterBand, window: Window) -> Result<Vec<S>> {
-    let mut stored = memory::zeroed(window.rows * window.cols)?;
-    let size = (window.cols, window.rows);
-    band.read_into_slice((window.col, window.row), size, size, &mut stored, None)?;
-    Ok(stored)
-}
-
-fn decode_all<S: Copy, T: Copy>(
-    stored: &[S],
-    decode: impl Fn(usize, S) -> Option<T>,
-    unknown: impl Fn(usize, S) -> Error,
-) -> Result<Vec<T>> {
-    let decode = |i: usize, stored: S| decode(i, stored).ok_or_else(|| unknown(i, stored));
-    let mut values = memory::filled(stored.len(), decode(0, stored[0])?)?;
-    for (i, (value, &stored)) in values.iter_mut().zip(stored).enumerate() {
-        *value = decode(i, stored)?;
-    }
-    Ok(values)
+/// The values that stand for no data by custom, in a file that declares none.
+fn customary_nodata(kind: GdalDataType) -> [f64; 6] {
+    let largest = match kind {
+        GdalDataType::UInt16 => 65535.0,
+        GdalDataType::Int16 => 32767.0,
+        _ => f64::NAN,
+    };
+    [-9999.0, -32767.0, -32768.0, -99999.0, -999_999.0, largest]
 }
 
 /// The file's cells from north to south and west to east. If it is rotated, cells of the same size

@@ -86,14 +86,21 @@ impl<T: CogValue> CogWriter<T> {
     /// Starts a file on `grid`, with `metadata` as (key, value) pairs.
     ///
     /// # Errors
-    /// The file's folder does not exist or cannot be written to, or `path` is itself a folder.
+    /// The file's folder does not exist or cannot be written to, `path` is itself a folder, or the
+    /// grid is past [`Grid::MAX_CELLS_IN_FILE`].
     pub fn create(path: impl AsRef<Path>, grid: &Grid, metadata: &[(&str, &str)]) -> Result<Self> {
         let path = path.as_ref();
         Self::stage(path, grid, metadata).map_err(|error| error.in_file(path))
     }
 
     fn stage(path: &Path, grid: &Grid, metadata: &[(&str, &str)]) -> Result<Self> {
-        session::bound_cache();
+        if grid.cell_count() as u64 > Grid::MAX_CELLS_IN_FILE {
+            return Err(Error::TooMany {
+                what: "cells in one file",
+                limit: Grid::MAX_CELLS_IN_FILE,
+            });
+        }
+        session::configure();
         let _quiet = Quiet::new();
         let absolute = std::path::absolute(path)?;
         let parent = absolute.parent().filter(|_| !path.is_dir());

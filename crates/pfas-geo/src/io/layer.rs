@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 
 use gdal::{GdalOpenFlags, vector::LayerAccess};
 use gdal_sys::{OGRGeometryH, OGRwkbGeometryType as Kind};
-use geo::{Geometry, GeometryCollection, LineString, Polygon};
+use geo::{CoordsIter, Geometry, GeometryCollection, LineString, Polygon};
 
 use super::session::{self, Quiet};
-use crate::{Crs, Error, Result, Shapes, Transform};
+use crate::{Crs, Error, Result, Shapes, Transform, memory};
 
 /// A vector layer in memory: geometries, with their attributes as text.
 ///
-/// Every error names the file. Select before you transform, since a projection for one region may
+/// It holds up to [`MAX_POINTS`](crate::MAX_POINTS) vertices. Every error names the file. Select before you transform, since a projection for one region may
 /// have no place for the features of another.
 ///
 /// ```no_run
@@ -76,14 +76,19 @@ impl Layer {
         })?;
         let crs = Crs::from_gdal(&layer.spatial_ref().ok_or(Error::NotGeoreferenced)?)?;
         let fields: Vec<String> = layer.defn().fields().map(|field| field.name()).collect();
+        let records = layer.try_feature_count().unwrap_or(0);
+        memory::check_points(records.try_into().unwrap_or(usize::MAX))?;
         let quiet = Quiet::new();
-        let mut features = Vec::new();
+        let (mut features, mut points) = (Vec::new(), 0);
         for feature in layer.features() {
             quiet.check()?;
             let values =
                 (0..fields.len()).map(|i| Ok(feature.field_as_string(i)?.unwrap_or_default()));
+            let geometry = geometry_of(&feature);
+            points += geometry.coords_count().max(1);
+            memory::check_points(points)?;
             features.push(Feature {
-                geometry: geometry_of(&feature),
+                geometry,
                 values: values.collect::<Result<_>>()?,
             });
         }

@@ -26,6 +26,7 @@ pub(super) struct Patch {
 
 impl Patch {
     /// The pixel position of the square's west edge at a fractional row, and the change per column.
+    #[inline]
     fn line(&self, row: f64) -> (Coord, Coord) {
         let ([nw, ne, sw, se], side) = (self.corners, self.square.rows as f64);
         let down = (row - self.square.row as f64) / side;
@@ -34,6 +35,7 @@ impl Patch {
     }
 
     /// Gives the pixel position of each fractional column along a fractional row.
+    #[inline]
     pub fn along(&self, row: f64) -> impl Fn(f64) -> Coord + use<> {
         let ((west, step), first) = (self.line(row), self.square.col as f64);
         move |col| west + step * (col - first)

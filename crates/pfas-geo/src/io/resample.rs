@@ -1,5 +1,7 @@
 //! From pixels to cells: quantities are interpolated or averaged, categories picked or voted on.
 
+use std::ops::Range;
+
 use geo::Coord;
 
 use super::patches::Patch;
@@ -98,36 +100,72 @@ impl<T: Resample> Tile<T> {
     ///
     /// The shape is cut into strips at each pixel row and each corner. A strip's area is exact, and
     /// is shared out as if its ends were upright.
+    #[inline]
     fn cover(&self, corners: [Coord; 4], mut visit: impl FnMut(T, f64)) {
-        let (rows, cols) = (self.window.row_range(), self.window.col_range());
-        let mut levels = corners.map(|corner| corner.y.clamp(rows.start as f64, rows.end as f64));
+        let [nw, ne, se, sw] = corners;
+        let skews = [nw.y - ne.y, sw.y - se.y, nw.x - sw.x, ne.x - se.x];
+        if skews.iter().all(|skew| skew.abs() <= HAIR) {
+            return self.cover_strip(nw.y.min(sw.y), nw.y.max(sw.y), |_| (nw.x, ne.x), &mut visit);
+        }
+        let mut levels = corners.map(|corner| corner.y);
         levels.sort_unstable_by(f64::total_cmp);
-        for pair in levels.windows(2).filter(|pair| pair[1] - pair[0] > HAIR) {
-            let (top, bottom, middle) = (pair[0], pair[1], pair[0].midpoint(pair[1]));
+        for &[top, bottom] in levels.array_windows() {
+            let middle = top.midpoint(bottom);
             let edges = (0..4).map(|i| (corners[i], corners[(i + 1) % 4]));
             let mut sides = edges.filter(|(a, b)| (a.y < middle) != (b.y < middle));
-            let (Some(one), Some(other)) = (sides.next(), sides.next()) else {
-                continue;
-            };
-            for row in (top + HAIR) as isize..rows.end.min((bottom - HAIR) as isize + 1) {
-                let (top, bottom) = (top.max(row as f64), bottom.min(row as f64 + 1.0));
-                let [a, b] = [one, other].map(|(from, to)| x_at(from, to, (top + bottom) / 2.0));
-                let (west, east) = (
-                    a.min(b).max(cols.start as f64),
-                    a.max(b).min(cols.end as f64),
-                );
-                if east - west <= HAIR {
-                    continue;
-                }
-                let line =
-                    &self.values[row.abs_diff(rows.start) * self.window.cols..][..self.window.cols];
-                for col in (west + HAIR) as isize..=(east - HAIR) as isize {
-                    let shared = east.min(col as f64 + 1.0) - west.max(col as f64);
-                    visit(line[col.abs_diff(cols.start)], shared * (bottom - top));
-                }
+            if let (Some((a, b)), Some((c, d))) = (sides.next(), sides.next()) {
+                self.cover_strip(top, bottom, |y| (x_at(a, b, y), x_at(c, d, y)), &mut visit);
             }
         }
     }
+
+    /// As [`cover`](Self::cover) from `top` to `bottom`, between the two `ends` of each level.
+    #[inline(always)]
+    fn cover_strip(
+        &self,
+        top: f64,
+        bottom: f64,
+        ends: impl Fn(f64) -> (f64, f64),
+        visit: &mut impl FnMut(T, f64),
+    ) {
+        let (rows, cols) = (self.window.row_range(), self.window.col_range());
+        for (row, top, bottom) in pieces(top, bottom, &rows) {
+            let (a, b) = ends((top + bottom) / 2.0);
+            let (west, east) = if a < b { (a, b) } else { (b, a) };
+            let line = &self.values[row * self.window.cols..][..self.window.cols];
+            for (col, west, east) in pieces(west, east, &cols) {
+                visit(line[col], (east - west) * (bottom - top));
+            }
+        }
+    }
+}
+
+/// Cuts a span at the edges of the pixels `within`. Gives each piece's index among those, and its ends.
+#[inline(always)]
+fn pieces(from: f64, to: f64, within: &Range<isize>) -> impl Iterator<Item = (usize, f64, f64)> {
+    // Plain comparisons: `f64::max` pays for a care of NaN that is not needed here.
+    let (later, earlier) = (
+        |a: f64, b: f64| if a > b { a } else { b },
+        |a: f64, b: f64| if a < b { a } else { b },
+    );
+    let (from, to) = (
+        later(from, within.start as f64),
+        earlier(to, within.end as f64),
+    );
+    let first = (from + HAIR) as i32;
+    let end = if to - from > HAIR {
+        (to - HAIR) as i32 + 1
+    } else {
+        first
+    };
+    (first..end).map(move |i| {
+        let edge = f64::from(i);
+        (
+            (i as isize).abs_diff(within.start),
+            later(from, edge),
+            earlier(to, edge + 1.0),
+        )
+    })
 }
 
 /// A weighted mean that leaves out NaN, and is NaN if nothing is left.

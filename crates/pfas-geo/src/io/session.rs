@@ -1,4 +1,4 @@
-//! GDAL's process-wide and thread-wide state: its error reports and its block cache.
+//! GDAL's process-wide and thread-wide state: its error reports, block cache and timeouts.
 #![expect(
     unsafe_code,
     reason = "the gdal crate wraps neither the handler stack nor the cache size"
@@ -7,15 +7,19 @@
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 use std::path::Path;
-use std::sync::Once;
+use std::sync::OnceLock;
 
-use gdal::{Dataset, DatasetOptions, GdalOpenFlags, errors::GdalError};
+use gdal::{Dataset, DatasetOptions, GdalOpenFlags, config, errors::GdalError};
 use gdal_sys::CPLErr;
 
 use crate::{Error, Result};
 
-/// GDAL's own default is a twentieth of the machine's memory, which a large read would fill.
-const CACHE_BYTES: i64 = 256 << 20;
+/// The block cache to start with. GDAL's own default is a twentieth of the machine's memory, which
+/// a large read would fill.
+const CACHE_BYTES: i64 = 64 << 20;
+
+/// GDAL's own default, or `None` if the user has chosen a size.
+static CACHE_CEILING: OnceLock<Option<i64>> = OnceLock::new();
 
 /// While it lives, GDAL prints nothing from this thread: its reports come back as errors.
 pub(super) struct Quiet(PhantomData<*const ()>);
@@ -77,21 +81,39 @@ impl From<GdalError> for Error {
     }
 }
 
-/// Bounds GDAL's block cache, unless the user has set `GDAL_CACHEMAX`.
-pub(super) fn bound_cache() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        if gdal::config::get_config_option("GDAL_CACHEMAX", "").is_ok_and(|value| value.is_empty())
-        {
-            // SAFETY: both take plain numbers, and GDAL locks the cache itself.
-            unsafe { gdal_sys::GDALSetCacheMax64(gdal_sys::GDALGetCacheMax64().min(CACHE_BYTES)) }
+/// Bounds GDAL's block cache and its wait for a silent server, unless the user has set them.
+pub(super) fn configure() {
+    let is_unset = |key| config::get_config_option(key, "").is_ok_and(|value| value.is_empty());
+    CACHE_CEILING.get_or_init(|| {
+        for key in ["GDAL_HTTP_CONNECTTIMEOUT", "GDAL_HTTP_LOW_SPEED_TIME"] {
+            if is_unset(key) {
+                config::set_config_option(key, "60").expect("neither string holds a NUL");
+            }
         }
+        is_unset("GDAL_CACHEMAX").then(|| resize_cache(|default| default.min(CACHE_BYTES)))
     });
+}
+
+/// Makes the cache hold `bytes` more than at first, within GDAL's own default.
+pub(super) fn widen_cache(bytes: i64) {
+    if let Some(&Some(ceiling)) = CACHE_CEILING.get() {
+        resize_cache(|now| now.max(CACHE_BYTES.saturating_add(bytes).min(ceiling)));
+    }
+}
+
+/// Gives the size that it had before.
+fn resize_cache(size: impl FnOnce(i64) -> i64) -> i64 {
+    // SAFETY: both deal in plain numbers, and GDAL locks the cache itself.
+    unsafe {
+        let before = gdal_sys::GDALGetCacheMax64();
+        gdal_sys::GDALSetCacheMax64(size(before));
+        before
+    }
 }
 
 /// Opens a file or an http(s) URL to read. A URL is fetched by byte range, not whole.
 pub(super) fn open(path: &Path, kind: GdalOpenFlags) -> Result<Dataset> {
-    bound_cache();
+    configure();
     let options = DatasetOptions {
         open_flags: kind | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR,
         ..Default::default()

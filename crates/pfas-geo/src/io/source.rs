@@ -2,23 +2,15 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use gdal::Metadata;
-use rayon::prelude::*;
 
 use super::band::{Band, Decoder};
-use super::patches::{BLOCK, Patch, Placer};
+use super::patches::Placer;
 use super::pool::lock;
+use super::reading::Reading;
 use super::resample::Resample;
 use crate::hydrology::{D8Encoding, Flow, FlowGrid};
 use crate::raster::whole_number;
-use crate::{ClassId, Error, Grid, Legend, Raster, Result, Transform, Window, memory};
-
-/// The most pixels fetched at once, unless one cell covers more.
-const MAX_PIXELS: usize = 1 << 21;
-/// A read of up to this many cells stays on the calling thread.
-const SMALL_READ: usize = 1 << 17;
-/// How far, in pixels, a D8 file's cells may be from a grid's. The NAD83 and WGS 84 versions of one
-/// 30 m grid are within it.
-const D8_TOLERANCE: f64 = 0.1;
+use crate::{ClassId, Error, Grid, Legend, Raster, Result, Transform, memory};
 
 /// One band of a raster file or http(s) URL, to be read onto any grid.
 ///
@@ -95,7 +87,8 @@ impl RasterSource {
     /// # Errors
     /// See [the type](Self#errors).
     pub fn read_continuous(&self, grid: &Grid) -> Result<Raster<f32>> {
-        self.read(grid, false, "", |stored| Some(self.band.quantity(stored)))
+        let quantity = self.band.quantity();
+        self.read(grid, false, "", move |stored| Some(quantity(stored)))
     }
 
     /// Reads land cover, with `None` for missing. Classes are never interpolated.
@@ -130,10 +123,11 @@ impl RasterSource {
     /// # Errors
     /// See [the type](Self#errors).
     pub fn read_mask(&self, grid: &Grid) -> Result<Raster<bool>> {
-        let mask = self.read(grid, false, "", |stored| {
-            Some(Some(self.band.quantity(stored).abs() > 0.0))
+        let quantity = self.band.quantity();
+        let mask = self.read(grid, false, "", move |stored| {
+            Some(Some(quantity(stored).abs() > 0.0))
         })?;
-        Ok(mask.map(|&cell| cell == Some(true)))
+        mask.try_map(|&cell| cell == Some(true))
     }
 
     /// Reads flow directions onto a grid whose cells are the file's own, such as a window of
@@ -141,7 +135,7 @@ impl RasterSource {
     ///
     /// # Errors
     /// [`Error::NotAligned`], [`Error::UnknownCode`] or [`Error::Cycle`]; the file's nodata value is
-    /// a direction in `encoding`; and see [the type](Self#errors).
+    /// a direction in `encoding`; the file is not stored north up; and see [the type](Self#errors).
     pub fn read_d8(&self, grid: &Grid, encoding: D8Encoding) -> Result<FlowGrid> {
         let read = || {
             if let Some(nodata) = self.band.nodata
@@ -151,12 +145,17 @@ impl RasterSource {
                     "its nodata value {nodata} means {direction:?} in {encoding}: name another encoding, or mend the file with gdal_edit.py"
                 )));
             }
+            if !self.band.is_north_up {
+                return Err(Error::Content(
+                    "its first pixel is not the north-west one, and programs differ on where its codes then point: derive directions from a DEM".into(),
+                ));
+            }
             // The margin shows the other half of a two-cell sink on the window's edge.
             let widened = grid.sub_grid(grid.whole().padded(1))?;
             let flows = self.read(&widened, true, &encoding.to_string(), |stored| {
                 encoding.decode(stored).map(Some)
             })?;
-            let flows = flows.map(|flow| flow.unwrap_or(Flow::Missing));
+            let flows = flows.try_map(|flow| flow.unwrap_or(Flow::Missing))?;
             FlowGrid::from_decoded(flows, encoding, widened.window_of(grid)?)
         };
         read().map_err(|error| error.in_file(self.path()))
@@ -167,7 +166,7 @@ impl RasterSource {
         grid: &Grid,
         aligned_only: bool,
         scheme: &str,
-        decode: impl Fn(f64) -> Option<T> + Sync,
+        decode: impl Fn(f64) -> Option<T> + Copy + Sync,
     ) -> Result<Raster<T>> {
         let read = || {
             let transform = self.transform_from(grid)?;
@@ -217,115 +216,4 @@ impl RasterSource {
         *overlapped = Some(root);
         Ok(())
     }
-}
-
-/// One read in progress.
-struct Reading<'a, F> {
-    placer: Placer<'a>,
-    decoder: Decoder<F>,
-    aligned_only: bool,
-}
-
-impl<T: Resample, F: Fn(f64) -> Option<T> + Sync> Reading<'_, F> {
-    /// Fills the grid's cells, and says whether any of them met the file.
-    fn fill(&self, mut out: &mut [T]) -> Result<bool> {
-        let (window, is_small) = (self.placer.grid.frame_window(), out.len() <= SMALL_READ);
-        let mut strips = Vec::new();
-        for row in block_starts(window.row_range()) {
-            let Some(strip) = (Window {
-                row,
-                rows: BLOCK,
-                ..window
-            })
-            .intersection(window) else {
-                continue;
-            };
-            let (cells, rest) = out.split_at_mut(strip.rows * strip.cols);
-            strips.push((row, strip, cells));
-            out = rest;
-        }
-        let fill = |(row, strip, out): (isize, Window, &mut [T])| {
-            block_starts(strip.col_range()).try_fold(false, |met, col| {
-                let patches = self.placer.patches(Window::new(row, col, BLOCK, BLOCK))?;
-                Ok(self.fill_patches(&patches, out, strip)? | met)
-            })
-        };
-        let results: Vec<Result<bool>> = if is_small {
-            strips.into_iter().map(fill).collect()
-        } else {
-            strips.into_par_iter().map(fill).collect()
-        };
-        results
-            .into_iter()
-            .try_fold(false, |met, result| Ok(result? | met))
-    }
-
-    /// Fetches the pixels under some patches, in halves if they are many, and resamples them.
-    fn fill_patches(&self, patches: &[Patch], out: &mut [T], strip: Window) -> Result<bool> {
-        let band = self.placer.band;
-        let Some(pixels) = patches
-            .iter()
-            .filter_map(|patch| patch.footprint(band.pixels))
-            .reduce(hull)
-        else {
-            return Ok(false);
-        };
-        if self.aligned_only && !patches.iter().all(|patch| patch.is_aligned(D8_TOLERANCE)) {
-            return Err(Error::NotAligned {
-                grid: self.placer.grid.root().to_string(),
-            });
-        }
-        if pixels.rows * pixels.cols > MAX_PIXELS {
-            let halves = match patches {
-                [patch] => &halves(patch)[..],
-                several => several,
-            };
-            if halves.len() > 1 {
-                let (first, second) = halves.split_at(halves.len() / 2);
-                return Ok(self.fill_patches(first, out, strip)?
-                    | self.fill_patches(second, out, strip)?);
-            }
-        }
-        let tile = band.read(pixels, &self.decoder)?;
-        patches
-            .iter()
-            .for_each(|patch| tile.resample(patch, out, strip));
-        Ok(true)
-    }
-}
-
-/// The first row or column of each block that a range meets.
-fn block_starts(range: std::ops::Range<isize>) -> impl Iterator<Item = isize> {
-    (range.start - range.start.rem_euclid(BLOCK as isize)..range.end).step_by(BLOCK)
-}
-
-/// The smallest window that holds two others.
-fn hull(a: Window, b: Window) -> Window {
-    let (row, col) = (a.row.min(b.row), a.col.min(b.col));
-    let (south, east) = (
-        a.row_range().end.max(b.row_range().end),
-        a.col_range().end.max(b.col_range().end),
-    );
-    Window::new(row, col, south.abs_diff(row), east.abs_diff(col))
-}
-
-/// A patch cut across its longer side; nothing if it is one cell.
-fn halves(patch: &Patch) -> Vec<Patch> {
-    let Window {
-        row,
-        col,
-        rows,
-        cols,
-    } = patch.cells;
-    let (mut first, mut second) = (*patch, *patch);
-    if rows > 1 && rows >= cols {
-        first.cells.rows = rows / 2;
-        second.cells = Window::new(row + (rows / 2) as isize, col, rows - rows / 2, cols);
-    } else if cols > 1 {
-        first.cells.cols = cols / 2;
-        second.cells = Window::new(row, col + (cols / 2) as isize, rows, cols - cols / 2);
-    } else {
-        return Vec::new();
-    }
-    vec![first, second]
 }

@@ -7,7 +7,7 @@ use super::session::{self, Quiet};
 use crate::{Crs, Error, Result, Transform, Units};
 
 impl Crs {
-    /// Reads an EPSG code (`EPSG:5070` or `5070`), WKT or a PROJ string.
+    /// Reads an EPSG code (`EPSG:5070` or `5070`), another authority's (`ESRI:102003`), WKT or a PROJ string.
     ///
     /// # Errors
     /// [`Error::Crs`] if the text is none of these, or is not a system of positions on a map.
@@ -19,14 +19,17 @@ impl Crs {
             .trim_start_matches("EPSG")
             .trim_start_matches([':', ' '])
             .parse();
-        let parsed = code.map_or_else(
-            |_| SpatialRef::from_definition(trimmed),
-            SpatialRef::from_epsg,
-        );
-        let reason = "expected a known EPSG code such as EPSG:5070, WKT or a PROJ string".into();
-        Self::from_gdal(&parsed.map_err(|_| Error::Crs {
+        let parsed = match code {
+            Ok(code) => SpatialRef::from_epsg(code).ok(),
+            _ if trimmed.contains('[') => SpatialRef::from_wkt(trimmed).ok(),
+            _ if trimmed.contains('=') => SpatialRef::from_proj4(trimmed).ok(),
+            // GDAL would open a path or fetch a URL.
+            _ if trimmed.contains(['/', '\\']) => None,
+            _ => SpatialRef::from_definition(trimmed).ok(),
+        };
+        Self::from_gdal(&parsed.ok_or_else(|| Error::Crs {
             text: text.into(),
-            reason,
+            reason: "expected a known EPSG code such as EPSG:5070, WKT or a PROJ string".into(),
         })?)
     }
 

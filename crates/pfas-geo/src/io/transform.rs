@@ -7,7 +7,7 @@ use gdal::spatial_ref::CoordTransform;
 use geo::{Coord, CoordsIter, Geometry, LineString, MapCoords, Polygon};
 
 use super::{pool::Pool, session::Quiet};
-use crate::{Crs, Error, Result, Units};
+use crate::{Crs, Error, Result, Units, memory};
 
 /// Moves coordinates from one system to another. `Send + Sync`; make it once and share it.
 ///
@@ -76,7 +76,7 @@ impl Transform {
         let handles = if from == to {
             None
         } else {
-            Some(Pool::new(Some(Handle::new(from, to)?)))
+            Some(Pool::new(Handle::new(from, to)?))
         };
         Ok(Self {
             from: from.clone(),
@@ -99,7 +99,7 @@ impl Transform {
     /// finite, not on Earth or outside the projection gives `None`, and the rest are unaffected.
     ///
     /// # Errors
-    /// Only if GDAL cannot set up for another thread.
+    /// [`Error::TooMany`] past [`MAX_POINTS`](crate::MAX_POINTS).
     pub fn points(
         &self,
         points: impl IntoIterator<Item = impl Into<Coord>>,
@@ -110,8 +110,8 @@ impl Transform {
         };
         let points = points
             .into_iter()
-            .map(|point| Some(point.into()).filter(|p| possible(&self.from, p)));
-        let mut points: Vec<_> = points.collect();
+            .map(|point| Ok(Some(point.into()).filter(|p| possible(&self.from, p))));
+        let mut points = memory::points(points)?;
         if let Some(handles) = &self.handles {
             let apply = |handle: &Handle| {
                 points
