@@ -129,7 +129,12 @@ pub(super) fn is_annotation(label: &str) -> bool {
     // MCL-01 could be a well.
     let is_numbered = named.len() == 1 && words.len() > 1;
     let is_criterion = words.iter().any(|word| among(word, "mcl mcls mclg criteria criterion guideline guidelines rsl rsls advisory threshold nemp hbwc"));
-    let about_results = |role: Role| role.accompanies() || matches!(role, Role::Cas);
+    let about_results = |role: Role| {
+        matches!(
+            role,
+            Role::Unit | Role::DetectionLimit | Role::ReportingLimit | Role::Cas | Role::Method
+        )
+    };
     words.iter().any(is_statistic)
         && words
             .iter()

@@ -45,9 +45,18 @@ pub(super) struct Layout {
 
 pub(super) fn find(grid: Grid, options: &LabOptions) -> Result<Layout> {
     let names = Names::new(options);
-    let layout = if let Some(header) = long::find_header(&grid, options, &names) {
+    let wide = wide::find_header(&grid, &names);
+    // A title can name an analyte or two, and a row of data can read like a long table's header.
+    let outranks_wide = |(long, _): &(usize, _)| {
+        wide.is_none_or(|(row, analytes)| {
+            analytes < 2 || grid.filled(*long) > grid.filled(row) && *long > row
+        })
+    };
+    let layout = if let Some(header) =
+        long::find_header(&grid, options, &names).filter(outranks_wide)
+    {
         long::layout(grid, header, options, names)?
-    } else if let Some(header) = wide::find_header(&grid, &names) {
+    } else if let Some((header, _)) = wide {
         wide::layout(grid, header, options, names)?
     } else if let Some(first) = down::find_names(&grid, &names) {
         down::layout(grid, first, options, names)?

@@ -17,35 +17,34 @@ use crate::{Analyte, Column, Error, Result, Table, Unit};
 /// How many rows under the header may hold units, limits and more headers.
 const PREAMBLE: usize = 12;
 
-/// The row that names the most analytes, over results.
-pub(super) fn find_header(grid: &Grid, names: &Names) -> Option<usize> {
+/// The row that names the most analytes, over results, and how many it names.
+pub(super) fn find_header(grid: &Grid, names: &Names) -> Option<(usize, usize)> {
     let mut best = None;
+    let mut seen = HashMap::new();
     for row in 0..grid.height().min(HEADER_SEARCH) {
         let found = grid.row(row).enumerate().filter_map(|(column, cell)| {
-            Some((
-                column,
-                header::read(column, cell, names).ok()??.identity.ok()?.0,
-            ))
+            let read = || Some(header::read(column, cell, names).ok()??.identity.ok()?.0);
+            Some((column, (*seen.entry(cell).or_insert_with(read))?))
         });
         let (columns, analytes): (Vec<_>, BTreeSet<_>) = found.unzip();
+        // One name beside numbers is a row of a table with analytes down.
+        if analytes.is_empty()
+            || analytes.len() == 1 && grid.row(row).skip(columns[0] + 1).any(looks_like_result)
+        {
+            continue;
+        }
         let over_results = columns
             .iter()
             .any(|&column| glance(grid, row, column).into_iter().any(looks_like_result));
-        // One name beside numbers is a row of a table with analytes down.
-        let beside_results =
-            analytes.len() == 1 && grid.row(row).skip(columns[0] + 1).any(looks_like_result);
         let rank = (analytes.len(), grid.filled(row));
-        if (over_results || analytes.len() > 1)
-            && !beside_results
-            && best.is_none_or(|(_, other)| rank > other)
-        {
+        if (over_results || analytes.len() > 1) && best.is_none_or(|(_, other)| rank > other) {
             best = Some((row, rank));
         }
         if over_results && analytes.len() > 3 {
             break;
         }
     }
-    best.map(|(row, _)| row)
+    best.map(|(row, (analytes, _))| (row, analytes))
 }
 
 /// The headers, completed from the rows near them: `Result` and `Flag` under an analyte's name,
