@@ -2,13 +2,21 @@
 
 use ndarray::{Array2, Array3, ArrayView2};
 use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
 use tch::{Reduction, Tensor};
 
+use crate::checkpoint::Checksum;
+use crate::device::upload;
 use crate::error::require;
 use crate::layers::encoder::{self, Encoder, pick};
 use crate::layers::{decoder, transformer};
+use crate::training::{Run, Task};
 use crate::weights::{Layout, Tensors};
-use crate::{Architecture, Channels, Device, Epoch, Error, Preset, Result, Schedule, Weights};
+use crate::{
+    Architecture, Channels, Checkpoint, Device, Epoch, Error, Precision, Preset, Result, Schedule,
+    Weights,
+};
 
 /// How the error of a reconstructed value is counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +29,7 @@ pub enum Penalty {
 }
 
 /// The settings of pretraining.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pretraining {
     /// The optimiser's settings.
@@ -34,6 +42,10 @@ pub struct Pretraining {
     pub seed: u64,
     /// Where to run.
     pub device: Device,
+    /// The type of number in matrix products.
+    pub precision: Precision,
+    /// Where to keep the run's state, so that it can be resumed. By default it is not kept.
+    pub checkpoint: Option<Checkpoint>,
 }
 
 impl From<Preset> for Pretraining {
@@ -45,6 +57,8 @@ impl From<Preset> for Pretraining {
             penalty: Penalty::Huber,
             seed: 0,
             device: Device::Auto,
+            precision: Precision::Auto,
+            checkpoint: None,
         }
     }
 }
@@ -113,30 +127,25 @@ impl Autoencoder {
     /// and follows from the settings' seed: draw any random crop or flip from it.
     ///
     /// # Errors
-    /// The first error from `patch`, a setting out of range, a patch of another shape, or
-    /// [`Error::Diverged`].
+    /// The first error from `patch`, a setting out of range, a patch of another shape, a loss that
+    /// is not finite, or a checkpoint that cannot be used.
     pub fn pretrain<E: From<Error>>(
         &self,
         settings: &Pretraining,
         count: usize,
-        mut patch: impl FnMut(usize, u64) -> Result<Array3<f32>, E>,
+        patch: impl FnMut(usize, u64) -> Result<Array3<f32>, E>,
         progress: impl FnMut(Epoch),
     ) -> Result<Self, E> {
         let pass = Pass::new(self, settings)?;
-        let loss = |items: &[usize], rng: &mut rand_chacha::ChaCha8Rng| -> Result<_, E> {
-            let patches: Vec<_> = items
-                .iter()
-                .map(|&i| patch(i, rng.random()))
-                .collect::<Result<_, E>>()?;
-            let images = pass
-                .encoder
-                .images_from_arrays(patches.iter().map(Array3::view))?;
-            let noise = Array2::from_shape_simple_fn((items.len(), pass.tokens), || rng.random());
-            Ok(Some(pass.forward(&images, noise.view())?.loss))
+        let run = Run {
+            encoder: &pass.encoder,
+            start: &self.weights,
+            schedule: settings.schedule,
+            seed: settings.seed,
+            count,
+            checkpoint: settings.checkpoint.as_ref(),
         };
-        let weights = settings
-            .schedule
-            .run(&pass.tensors, count, settings.seed, loss, progress)?;
+        let weights = run.train(&pass, patch, progress)?;
         Ok(Self::from_weights(
             self.architecture,
             self.channels.clone(),
@@ -156,14 +165,14 @@ impl Autoencoder {
         noise: ArrayView2<f32>,
     ) -> Result<Reconstruction> {
         let pass = Pass::new(self, settings)?;
-        pass.forward(&pass.encoder.images_from_tensor(images)?, noise)
+        let tensors = Tensors::new(&self.weights, pass.encoder.device, pass.encoder.kind)?;
+        pass.forward(&tensors, &pass.encoder.pieces_from_tensor(images)?, noise)
     }
 }
 
-/// An autoencoder on a device.
+/// An autoencoder's fixed parts on a device.
 struct Pass {
     encoder: Encoder,
-    tensors: Tensors,
     positions: Tensor,
     tokens: usize,
     visible: i64,
@@ -182,10 +191,15 @@ impl Pass {
             settings.mask_ratio,
             expected,
         )?;
-        let device = settings.device.resolve()?;
+        let encoder = Encoder::new(
+            architecture,
+            &autoencoder.channels,
+            settings.device,
+            settings.precision,
+        )?;
+        let device = encoder.device;
         Ok(Self {
-            encoder: Encoder::new(architecture, &autoencoder.channels, device)?,
-            tensors: Tensors::new(&autoencoder.weights, device)?,
+            encoder,
             positions: transformer::positions(
                 architecture.side(),
                 architecture.decoder.width,
@@ -197,10 +211,16 @@ impl Pass {
         })
     }
 
-    fn forward(&self, images: &Tensor, noise: ArrayView2<f32>) -> Result<Reconstruction> {
-        let noise =
-            Tensor::try_from(&noise.as_standard_layout())?.f_to_device(self.encoder.device)?;
-        let expected = vec![images.size()[0], self.tokens as i64];
+    fn forward(
+        &self,
+        tensors: &Tensors,
+        pieces: &Tensor,
+        noise: ArrayView2<f32>,
+    ) -> Result<Reconstruction> {
+        let values: Vec<f32> = noise.iter().copied().collect();
+        let noise = upload(&values, self.encoder.device)?
+            .f_view([noise.nrows() as i64, noise.ncols() as i64])?;
+        let expected = vec![pieces.size()[0], self.tokens as i64];
         if noise.size() != expected {
             return Err(Error::Shape {
                 what: "the noise (batch, token)",
@@ -213,18 +233,15 @@ impl Pass {
             order.f_narrow(1, 0, self.visible)?,
             order.f_slice(1, self.visible, None, 1)?,
         );
-        let pieces = self.encoder.cut(images)?;
-        let latent = self
-            .encoder
-            .forward(&self.tensors, &pieces, Some(&visible))?;
+        let latent = self.encoder.forward(tensors, pieces, Some(&visible))?;
         let values = decoder::forward(
-            &self.tensors,
+            tensors,
             &self.encoder.architecture,
             &self.positions,
             &latent,
             &order,
         )?;
-        let truth = pick(&pieces, &hidden)?;
+        let truth = pick(&pieces.f_flatten(2, 3)?, &hidden)?;
         let loss = match self.penalty {
             Penalty::Huber => values.f_huber_loss(&truth, Reduction::Mean, 1.0)?,
             Penalty::Squared => values.f_mse_loss(&truth, Reduction::Mean)?,
@@ -234,6 +251,31 @@ impl Pass {
             values,
             loss,
         })
+    }
+}
+
+impl Task for Pass {
+    type Item = Array3<f32>;
+
+    fn settings(&self) -> Value {
+        json!({ "visible": self.visible, "penalty": format!("{:?}", self.penalty) })
+    }
+
+    fn checksum(patch: &Array3<f32>, sum: &mut Checksum) {
+        sum.add(patch.view());
+    }
+
+    fn loss(
+        &self,
+        tensors: &Tensors,
+        batch: Vec<Array3<f32>>,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Option<Tensor>> {
+        let pieces = self
+            .encoder
+            .pieces_from_arrays(batch.iter().map(Array3::view))?;
+        let noise = Array2::from_shape_simple_fn((batch.len(), self.tokens), || rng.random());
+        Ok(Some(self.forward(tensors, &pieces, noise.view())?.loss))
     }
 }
 

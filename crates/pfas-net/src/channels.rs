@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use ndarray::ArrayView3;
 use serde::{Deserialize, Serialize};
-use tch::Tensor;
 
 use crate::error::require;
 use crate::{Error, Result};
@@ -153,14 +152,6 @@ impl Channels {
             faults.push(format!("`{a}` stands where `{b}` belongs"));
         }
         Err(Error::Channels(faults.join("; ")))
-    }
-
-    /// The means and the reciprocal sds, on a device.
-    pub(crate) fn tensors(&self, device: tch::Device) -> Result<(Tensor, Tensor)> {
-        let (means, scales): (Vec<f32>, Vec<f32>) =
-            self.0.iter().map(|c| (c.mean, 1.0 / c.sd)).unzip();
-        let load = |values: &[f32]| Tensor::f_from_slice(values)?.f_to_device(device);
-        Ok((load(&means)?, load(&scales)?))
     }
 }
 

@@ -40,10 +40,9 @@ pub enum Error {
     /// CUDA was asked for and cannot be used.
     #[error("CUDA was asked for, but {0}; use the device `cpu` or `auto`")]
     NoCuda(&'static str),
-    /// The loss stopped being a finite number.
+    /// The loss or its gradient stopped being finite, on inputs of an ordinary size.
     #[error(
-        "the loss was not finite in epoch {epoch}: lower the learning rate (now {learning_rate}) \
-         or check the inputs for huge values"
+        "the loss was not finite in epoch {epoch}: lower the learning rate (now {learning_rate})"
     )]
     Diverged {
         /// The epoch, counted from 1.
@@ -51,7 +50,20 @@ pub enum Error {
         /// The peak learning rate.
         learning_rate: f64,
     },
-    /// A model file could not be read or written.
+    /// The loss or its gradient stopped being finite, and an input was far out of its usual range.
+    #[error(
+        "the loss was not finite in epoch {epoch}: the channel `{channel}` holds a value {size:.1e} \
+         standard deviations from its mean; if that marks missing data, make it NaN"
+    )]
+    HugeInput {
+        /// The epoch, counted from 1.
+        epoch: usize,
+        /// The channel.
+        channel: String,
+        /// Its largest distance from its mean, in standard deviations.
+        size: f32,
+    },
+    /// A model file or checkpoint could not be read or written.
     #[error("{}: {cause}", path.display())]
     File {
         /// The file.

@@ -1,12 +1,13 @@
-//! The model file: safetensors, with everything but the weights as JSON in one metadata entry.
+//! Model files and checkpoints: safetensors, with everything but the weights as JSON in one metadata entry.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::Path;
 
 use ndarray::ArrayD;
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::{Dtype, SafeTensors, View};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{Architecture, Calibration, Channels, Error, Model, Result, Weights};
@@ -14,11 +15,15 @@ use crate::{Architecture, Calibration, Channels, Error, Model, Result, Weights};
 /// The version of the model file that this release writes. It reads this and every earlier one.
 pub const FORMAT_VERSION: u32 = 1;
 
-const HEADER_KEY: &str = "pfas-net";
+const MODEL: Format = Format {
+    key: "pfas-net",
+    noun: "model",
+    version: FORMAT_VERSION,
+};
 /// About ten times the paper's network.
 const MAX_BYTES: u64 = 8 << 30;
 
-type Fault = Box<dyn std::error::Error>;
+pub(crate) type Fault = Box<dyn std::error::Error>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -43,7 +48,16 @@ impl Model {
     /// [`Error::File`] if it cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        self.write(path).map_err(|fault| in_file(path, fault))
+        let header = Header {
+            format_version: FORMAT_VERSION,
+            architecture: self.architecture,
+            channels: self.channels.clone(),
+            calibration: self.calibration,
+            notes: self.notes.clone(),
+        };
+        MODEL
+            .write(path, &header, &self.weights)
+            .map_err(|fault| in_file(path, fault))
     }
 
     /// Reads a model that [`Self::save`] wrote, and checks every name, shape and value.
@@ -52,33 +66,39 @@ impl Model {
     /// [`Error::File`] if it is unreadable, damaged, over 8 GiB or from a newer release.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        read_bytes(path)
-            .and_then(|bytes| Self::decode(&bytes))
-            .map_err(|fault| in_file(path, fault))
+        Self::read(path).map_err(|fault| in_file(path, fault))
     }
 
-    fn write(&self, path: &Path) -> Result<(), Fault> {
-        let header = serde_json::to_string(&Header {
-            format_version: FORMAT_VERSION,
-            architecture: self.architecture,
-            channels: self.channels.clone(),
-            calibration: self.calibration,
-            notes: self.notes.clone(),
-        })?;
-        let bytes: Vec<Vec<u8>> = self
-            .weights
-            .values()
-            .map(|w| w.iter().flat_map(|v| v.to_le_bytes()).collect())
-            .collect();
-        let mut views = Vec::new();
-        for ((name, values), bytes) in self.weights.iter().zip(&bytes) {
-            views.push((
-                name,
-                TensorView::new(Dtype::F32, values.shape().to_vec(), bytes)?,
-            ));
-        }
-        let file =
-            safetensors::serialize(views, Some(HashMap::from([(HEADER_KEY.into(), header)])))?;
+    fn read(path: &Path) -> Result<Self, Fault> {
+        let (header, weights): (Header, _) = MODEL.read(path)?;
+        let mut model = Self::from_weights(header.architecture, header.channels, weights)?;
+        model.notes = header.notes;
+        Ok(match header.calibration {
+            Some(calibration) => model.calibrated(calibration)?,
+            None => model,
+        })
+    }
+}
+
+/// A kind of file, whose header has a field `format_version`.
+pub(crate) struct Format {
+    /// The metadata entry that holds the header.
+    pub key: &'static str,
+    pub noun: &'static str,
+    pub version: u32,
+}
+
+impl Format {
+    pub fn write(
+        &self,
+        path: &Path,
+        header: &impl Serialize,
+        weights: &Weights,
+    ) -> Result<(), Fault> {
+        let metadata = HashMap::from([(self.key.into(), serde_json::to_string(header)?)]);
+        let tensors = weights.iter().map(|(name, values)| (name, Stored(values)));
+        let file = safetensors::serialize(tensors, Some(metadata))?;
+        check_size(file.len() as u64)?;
         // Made with `File::create_new`, so that it gets the usual permissions and not a secret's.
         let mut staged = tempfile::Builder::new()
             .make_in(path.parent().unwrap_or(path), |path| {
@@ -90,26 +110,49 @@ impl Model {
         Ok(())
     }
 
-    fn decode(bytes: &[u8]) -> Result<Self, Fault> {
-        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+    pub fn read<H: DeserializeOwned>(&self, path: &Path) -> Result<(H, Weights), Fault> {
+        let bytes = read_bytes(path)?;
+        let (_, metadata) = SafeTensors::read_metadata(&bytes).map_err(damaged)?;
         let header = metadata
             .metadata()
             .as_ref()
-            .and_then(|entries| entries.get(HEADER_KEY));
-        let header = header.ok_or("it holds tensors, but is not a pfas-net model")?;
+            .and_then(|entries| entries.get(self.key));
+        let header = header
+            .ok_or_else(|| format!("it holds tensors, but is not a pfas-net {}", self.noun))?;
         let Version { format_version } = serde_json::from_str(header).map_err(damaged)?;
-        if format_version > FORMAT_VERSION {
-            let newest = format!("this release reads up to {FORMAT_VERSION}; upgrade pfas-net");
+        if format_version > self.version {
+            let newest = format!(
+                "this release reads up to {}; upgrade pfas-net",
+                self.version
+            );
             return Err(format!("it has format version {format_version} and {newest}").into());
         }
-        let header: Header = serde_json::from_str(header).map_err(damaged)?;
-        let mut model =
-            Self::from_weights(header.architecture, header.channels, decode_weights(bytes)?)?;
-        model.notes = header.notes;
-        Ok(match header.calibration {
-            Some(calibration) => model.calibrated(calibration)?,
-            None => model,
-        })
+        Ok((
+            serde_json::from_str(header).map_err(damaged)?,
+            decode_weights(&bytes)?,
+        ))
+    }
+}
+
+/// An array that becomes bytes only as it is written.
+struct Stored<'a>(&'a ArrayD<f32>);
+
+impl View for Stored<'_> {
+    fn dtype(&self) -> Dtype {
+        Dtype::F32
+    }
+
+    fn shape(&self) -> &[usize] {
+        self.0.shape()
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        let words: Vec<[u8; 4]> = self.0.iter().map(|value| value.to_le_bytes()).collect();
+        words.into_flattened().into()
+    }
+
+    fn data_len(&self) -> usize {
+        4 * self.0.len()
     }
 }
 
@@ -145,17 +188,22 @@ fn decode_weights(bytes: &[u8]) -> Result<Weights, Fault> {
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, Fault> {
-    if std::fs::metadata(path)?.len() > MAX_BYTES {
-        return Err("it is larger than the limit of 8 GiB".into());
-    }
+    check_size(std::fs::metadata(path)?.len())?;
     Ok(std::fs::read(path)?)
 }
 
-fn damaged(cause: impl std::fmt::Display) -> String {
-    format!("it is truncated, damaged or not a model file ({cause})")
+fn check_size(bytes: u64) -> Result<(), Fault> {
+    if bytes > MAX_BYTES {
+        return Err("it is larger than the limit of 8 GiB".into());
+    }
+    Ok(())
 }
 
-fn in_file(path: &Path, fault: Fault) -> Error {
+fn damaged(cause: impl std::fmt::Display) -> String {
+    format!("it is truncated, damaged or not a safetensors file ({cause})")
+}
+
+pub(crate) fn in_file(path: &Path, fault: Fault) -> Error {
     Error::File {
         path: path.into(),
         cause: fault.to_string(),

@@ -31,8 +31,12 @@
 //! | Choose a size | [`Preset`], [`Architecture`] |
 //! | Name and normalise the inputs | [`Channels::fit`], [`Channels::check_names`] |
 //! | Pretrain on unlabelled patches | [`Autoencoder::pretrain`], then [`Model::from_pretrained`] |
-//! | Start from terratorch's weights | [`read_weights`], [`Autoencoder::from_weights`] |
+//! | Start from Prithvi's published weights | [`Model::from_prithvi`], [`Channels::prithvi`] |
+//! | Go on pretraining terratorch's weights | [`read_weights`], [`Autoencoder::from_weights`] |
 //! | Train on labels | [`Model::fine_tune`], [`Schedule`] |
+//! | Resume a run that was killed | [`Checkpoint`] |
+//! | Add a term of your own to the loss | [`Model::fine_tune_with`], [`Regulariser`] |
+//! | Choose a device and precision | [`Device`], [`Precision`] |
 //! | Predict | [`Model::on`], then [`Network::logits`] or [`Network::forward`] |
 //! | Store | [`Model::calibrated`], [`Model::save`], [`Model::load`] |
 //!
@@ -60,11 +64,19 @@
 //! }
 //! ```
 //!
-//! CUDA needs no linker flags: see [`link_cuda`].
+//! The feature `doc-only` builds these pages with no libtorch.
+//!
+//! # CUDA
+//!
+//! CUDA needs no linker flags: see [`link_cuda`]. It is linked, but has not yet been run or measured
+//! on a GPU. The example `net_check` compares a GPU's results with the CPU's and times both
+//! prediction and training. A training step is written not to wait for the GPU, so the next batch is
+//! read while it works.
 
 mod architecture;
 mod autoencoder;
 mod channels;
+mod checkpoint;
 mod device;
 mod error;
 mod file;
@@ -73,16 +85,19 @@ mod layers;
 mod model;
 mod network;
 mod optimiser;
+mod prithvi;
 mod schedule;
+mod training;
 mod weights;
 
 pub use architecture::{Architecture, Head, Preset, Transformer};
 pub use autoencoder::{Autoencoder, Penalty, Pretraining, Reconstruction};
 pub use channels::{Channel, Channels, Scale};
-pub use device::{Device, link_cuda};
+pub use checkpoint::Checkpoint;
+pub use device::{Device, Precision, link_cuda, upload};
 pub use error::{Error, Result};
 pub use file::{FORMAT_VERSION, read_weights};
-pub use fine_tuning::{Example, FineTuning, Target};
+pub use fine_tuning::{Example, FineTuning, Regulariser, Target};
 pub use model::{Calibration, Model};
 pub use network::{Cell, Network};
 pub use schedule::{Epoch, Schedule};

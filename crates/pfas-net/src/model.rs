@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::error::require;
 use crate::layers::encoder::{self, Encoder};
 use crate::layers::{light_head, prithvi_head};
-use crate::weights::{Layout, Tensors};
-use crate::{Architecture, Autoencoder, Channels, Device, Head, Network, Result, Weights};
+use crate::weights::Layout;
+use crate::{
+    Architecture, Autoencoder, Channels, Device, Head, Network, Precision, Result, Weights,
+};
 
 /// How a two-class model's logits become a probability and a call.
 ///
@@ -122,16 +124,23 @@ impl Model {
         })
     }
 
-    /// Copies the weights to a device.
+    /// Readies the model for prediction on a device, at [`Precision::Auto`].
     ///
     /// # Errors
     /// CUDA is asked for and absent, or the device is out of memory.
     pub fn on(&self, device: Device) -> Result<Network> {
-        let device = device.resolve()?;
-        Ok(Network {
-            encoder: Encoder::new(self.architecture, &self.channels, device)?,
-            tensors: Tensors::new(&self.weights, device)?,
-        })
+        self.on_with(device, Precision::Auto)
+    }
+
+    /// As [`on`](Self::on), at a precision of your choice.
+    ///
+    /// # Errors
+    /// As for [`on`](Self::on).
+    pub fn on_with(&self, device: Device, precision: Precision) -> Result<Network> {
+        Network::new(
+            Encoder::new(self.architecture, &self.channels, device, precision)?,
+            &self.weights,
+        )
     }
 
     /// The network's shape.

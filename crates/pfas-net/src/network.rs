@@ -1,14 +1,14 @@
 //! A segmentation network on a device.
 
 use ndarray::{Array2, ArrayView3};
-use rand_chacha::ChaCha8Rng;
 use tch::Tensor;
 
 use crate::error::require;
-use crate::layers::encoder::Encoder;
-use crate::layers::{light_head, prithvi_head};
+use crate::layers::encoder::{EMBEDDING, Encoder};
+use crate::layers::folded_head::FoldedHead;
+use crate::layers::light_head;
 use crate::weights::Tensors;
-use crate::{Head, Result};
+use crate::{Head, Result, Weights};
 
 /// A cell of one patch in a batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,20 +39,44 @@ impl Cell {
 /// values: the network applies the model's normalisation.
 #[derive(Debug)]
 pub struct Network {
-    pub(crate) encoder: Encoder,
-    pub(crate) tensors: Tensors,
+    encoder: Encoder,
+    tensors: Tensors,
+    folded: Option<FoldedHead>,
 }
 
 impl Network {
+    /// Does once whatever depends on the weights alone.
+    pub(crate) fn new(encoder: Encoder, weights: &Weights) -> Result<Self> {
+        let mut tensors = Tensors::new(weights, encoder.device, encoder.kind)?;
+        let prithvi = matches!(encoder.architecture.head, Head::Prithvi { .. });
+        let folded = prithvi.then(|| FoldedHead::new(&tensors)).transpose()?;
+        for (name, tensor) in &mut tensors.by_name {
+            if name.starts_with(EMBEDDING) && tensor.dim() == 5 {
+                // The same shape, stored in the order in which the encoder reads it.
+                *tensor = tensor.f_movedim(1, -1)?.f_contiguous()?.f_movedim(-1, 1)?;
+            }
+            if [".attn.", ".mlp.", EMBEDDING]
+                .iter()
+                .any(|part| name.contains(part))
+            {
+                *tensor = tensor.f_to_kind(encoder.kind)?;
+            }
+        }
+        Ok(Self {
+            encoder,
+            tensors,
+            folded,
+        })
+    }
+
     /// The encoder's tokens, (batch, 1 + tokens, width) with the class token first, for images
     /// (batch, channel, row, column).
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) for another size or number of channels.
     pub fn encode(&self, images: &Tensor) -> Result<Tensor> {
-        let images = self.encoder.images_from_tensor(images)?;
-        self.encoder
-            .forward(&self.tensors, &self.encoder.cut(&images)?, None)
+        let pieces = self.encoder.pieces_from_tensor(images)?;
+        self.encoder.forward(&self.tensors, &pieces, None)
     }
 
     /// Logits (batch, class, row, column) for images (batch, channel, row, column).
@@ -60,16 +84,16 @@ impl Network {
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) for another size or number of channels.
     pub fn forward(&self, images: &Tensor) -> Result<Tensor> {
-        let images = self.encoder.images_from_tensor(images)?;
-        let (batch, size, ..) = images.size4()?;
-        let logits = self.heads(&images, &Cell::all(batch as usize, size as usize), None)?;
-        Ok(logits[0]
+        let pieces = self.encoder.pieces_from_tensor(images)?;
+        let (batch, _, size, _) = images.size4()?;
+        let logits = self.decode(&pieces, &Cell::all(batch as usize, size as usize))?;
+        Ok(logits
             .f_view([batch, size, size, -1])?
             .f_permute([0, 3, 1, 2])?)
     }
 
     /// Logits (cell, class) at chosen cells of patches indexed (row, column, channel).
-    /// With the light head, other cells are not decoded.
+    /// Other cells are not decoded, so ask only for those that you need, row by row.
     ///
     /// # Errors
     /// A patch of another shape, or a cell outside the patches.
@@ -82,61 +106,88 @@ impl Network {
                 0,
                 "at least 1",
             )?;
-            let images = self
+            self.encoder.check_cells(cells, patches.len())?;
+            let pieces = self
                 .encoder
-                .images_from_arrays(patches.iter().map(|patch| patch.view()))?;
-            let values =
-                Vec::<f32>::try_from(self.heads(&images, cells, None)?[0].f_flatten(0, 1)?)?;
-            logits
-                .iter_mut()
-                .zip(values)
-                .for_each(|(slot, value)| *slot = value);
+                .pieces_from_arrays(patches.iter().map(|patch| patch.view()))?;
+            let values = logits.as_slice_mut().expect("a new array is contiguous");
+            self.decode(&pieces, cells)?
+                .f_copy_data(values, values.len())?;
         }
         Ok(logits)
     }
 
-    /// Each head's logits (cell, class) for normalised images. A generator turns training on.
-    pub(crate) fn heads(
-        &self,
-        images: &Tensor,
-        cells: &[Cell],
-        rng: Option<&mut ChaCha8Rng>,
-    ) -> Result<Vec<Tensor>> {
-        let architecture = &self.encoder.architecture;
-        let (batch, size) = (images.size()[0] as usize, architecture.size);
-        let inside = |cell: &&Cell| cell.patch < batch && cell.row < size && cell.column < size;
-        if let Some(cell) = cells.iter().find(|cell| !inside(cell)) {
-            let expected = format!("inside {batch} patches of {size} x {size}");
-            require(false, "a cell", format!("{cell:?}"), expected)?;
-        }
-        let offsets: Vec<i64> = cells
-            .iter()
-            .map(|cell| ((cell.patch * size + cell.row) * size + cell.column) as i64)
-            .collect();
-        let offsets = Tensor::f_from_slice(&offsets)?.f_to_device(self.encoder.device)?;
-        let at_cells = |x: &Tensor| x.f_flatten(0, 2)?.f_index_select(0, &offsets);
-
+    fn decode(&self, pieces: &Tensor, cells: &[Cell]) -> Result<Tensor> {
+        let (tensors, architecture) = (&self.tensors, &self.encoder.architecture);
         let tokens = self
             .encoder
-            .forward(&self.tensors, &self.encoder.cut(images)?, None)?;
-        let tokens = tokens.f_slice(1, 1, None, 1)?;
-        match architecture.head {
-            Head::Light { .. } => {
-                let values = at_cells(images)?;
-                Ok(vec![light_head::forward(
-                    &self.tensors,
-                    architecture,
-                    &tokens,
-                    &values,
-                    cells,
-                    rng,
-                )?])
-            }
-            Head::Prithvi { .. } => {
-                prithvi_head::forward(&self.tensors, architecture, &tokens, rng)?
-                    .iter()
-                    .map(|logits| Ok(at_cells(&logits.f_permute([0, 2, 3, 1])?)?))
-                    .collect()
+            .forward(tensors, pieces, None)?
+            .f_slice(1, 1, None, 1)?;
+        match &self.folded {
+            Some(head) => head.forward(tensors, architecture, &tokens, cells),
+            None => Ok(
+                light_head::forward(tensors, architecture, &tokens, pieces, cells, None)?
+                    .logits
+                    .remove(0),
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::layers::prithvi_head;
+    use crate::{Architecture, Channels, Device, Model, Preset};
+
+    #[test]
+    fn the_folded_head_equals_the_plain_layers_at_any_cells() {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+        let mut architecture = Architecture::from(Preset::Tiny);
+        (architecture.size, architecture.token, architecture.head) =
+            (80, 16, Head::Prithvi { width: 8 });
+        let mut model = Model::new(architecture, Channels::prithvi(), 0).unwrap();
+        // No zero bias or unit variance may hide a fault.
+        for values in model.weights.values_mut() {
+            values.mapv_inplace(|value| value + rng.random_range(-0.2..0.2));
+        }
+        let images =
+            ndarray::Array4::from_shape_simple_fn((2, 80, 80, 6), || rng.random_range(0.0..4000.0));
+        let patches: Vec<_> = images.outer_iter().collect();
+        let network = model.on(Device::Cpu).unwrap();
+        let tokens = network
+            .encode(&Tensor::try_from(&images).unwrap().permute([0, 3, 1, 2]))
+            .unwrap();
+        let plain = prithvi_head::forward(
+            &network.tensors,
+            &architecture,
+            &tokens.slice(1, 1, None, 1),
+            None,
+        );
+        let plain = Vec::<Vec<f32>>::try_from(&plain.unwrap().logits[0]).unwrap();
+
+        let all = Cell::all(2, 80);
+        let scattered = (0..300).map(|_| rng.random_range(0..all.len())).collect();
+        for chosen in [
+            (0..all.len()).collect(),
+            scattered,
+            vec![0],
+            vec![12_799, 79, 79],
+        ] {
+            let cells: Vec<Cell> = chosen.iter().map(|&index| all[index]).collect();
+            for (found, index) in network
+                .logits(&patches, &cells)
+                .unwrap()
+                .outer_iter()
+                .zip(chosen)
+            {
+                approx::assert_abs_diff_eq!(
+                    found.as_slice().unwrap(),
+                    &plain[index][..],
+                    epsilon = 2e-5
+                );
             }
         }
     }

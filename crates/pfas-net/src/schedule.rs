@@ -1,15 +1,9 @@
-//! The length and pace of a training run, and the loop that follows them.
+//! The length and pace of a training run.
 
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
-use tch::Tensor;
 
 use crate::error::require;
-use crate::optimiser::Optimiser;
-use crate::weights::Tensors;
-use crate::{Error, Preset, Result, Weights};
+use crate::{Preset, Result};
 
 /// The settings of AdamW: a linear warm-up that multiplies a polynomial decay to zero.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +44,7 @@ impl Default for Schedule {
     }
 }
 
-/// What training reports after each epoch.
+/// What training reports after each epoch. A resumed run first reports those that were done before.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Epoch {
@@ -129,62 +123,5 @@ impl Schedule {
             )?;
         }
         Ok(())
-    }
-
-    /// Trains `tensors` on `count` items. `loss` gets each batch's items, and gives `None` for a
-    /// batch with nothing to learn from. Each epoch has a random stream of its own.
-    pub(crate) fn run<E: From<Error>>(
-        &self,
-        tensors: &Tensors,
-        count: usize,
-        seed: u64,
-        mut loss: impl FnMut(&[usize], &mut ChaCha8Rng) -> Result<Option<Tensor>, E>,
-        mut progress: impl FnMut(Epoch),
-    ) -> Result<Weights, E> {
-        self.check()?;
-        require(count >= 1, "the number of patches", count, "at least 1")?;
-        let mut optimiser = Optimiser::new(tensors, *self)?;
-        let batches = count.div_ceil(self.batch);
-        for epoch in 0..self.epochs {
-            let mut rng = ChaCha8Rng::seed_from_u64(seed);
-            rng.set_stream(1 + epoch as u64);
-            let mut order: Vec<usize> = (0..count).collect();
-            order.shuffle(&mut rng);
-            let mut losses = Vec::new();
-            for index in 0..batches {
-                // Batches differ in size by one at most, so no lone patch gets a step to itself.
-                let items = &order[index * count / batches..(index + 1) * count / batches];
-                if let Some(loss) = tch::with_grad(|| loss(items, &mut rng))? {
-                    let rate = self.rate(epoch * batches + index, self.epochs * batches);
-                    optimiser.step(tensors, &loss, rate)?;
-                    losses.push(loss.detach());
-                }
-            }
-            progress(Epoch {
-                done: epoch + 1,
-                loss: self.mean_loss(&losses, epoch + 1)?,
-            });
-        }
-        Ok(optimiser.finish().to_weights()?)
-    }
-
-    fn mean_loss(&self, losses: &[Tensor], epoch: usize) -> Result<f64> {
-        require(
-            !losses.is_empty(),
-            "the number of labelled cells",
-            0,
-            "at least 1",
-        )?;
-        let loss = Tensor::f_stack(losses, 0)?
-            .f_mean(None)?
-            .f_double_value(&[])?;
-        if loss.is_finite() {
-            Ok(loss)
-        } else {
-            Err(Error::Diverged {
-                epoch,
-                learning_rate: self.learning_rate,
-            })
-        }
     }
 }

@@ -6,7 +6,7 @@ use ndarray::{ArrayD, IxDyn};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use crate::{Error, Result};
 
@@ -96,31 +96,34 @@ impl Layout {
 
 /// Checked weights on a device.
 #[derive(Debug)]
-pub(crate) struct Tensors(pub BTreeMap<String, Tensor>);
+pub(crate) struct Tensors {
+    pub by_name: BTreeMap<String, Tensor>,
+    /// The type that matrix products run in.
+    pub kind: Kind,
+}
 
 impl Tensors {
-    pub fn new(weights: &Weights, device: tch::Device) -> Result<Self> {
+    pub fn new(weights: &Weights, device: tch::Device, kind: Kind) -> Result<Self> {
         let load = |(name, values): (&String, &ArrayD<f32>)| {
             let tensor = Tensor::try_from(&values.as_standard_layout())?.f_to_device(device)?;
             Ok((name.clone(), tensor))
         };
-        weights.iter().map(load).collect::<Result<_>>().map(Self)
+        let by_name = weights.iter().map(load).collect::<Result<_>>()?;
+        Ok(Self { by_name, kind })
+    }
+
+    /// `tensor` in the type for products.
+    pub fn cast(&self, tensor: &Tensor) -> Result<Tensor> {
+        Ok(tensor.f_to_kind(self.kind)?)
     }
 
     /// A tensor that the layout names.
     pub fn get(&self, module: &str, name: &str) -> &Tensor {
-        &self.0[&format!("{module}.{name}")]
+        &self.by_name[&format!("{module}.{name}")]
     }
 
     /// A module's weight and bias.
     pub fn affine(&self, module: &str) -> (&Tensor, &Tensor) {
         (self.get(module, "weight"), self.get(module, "bias"))
-    }
-
-    pub fn to_weights(&self) -> Result<Weights> {
-        self.0
-            .iter()
-            .map(|(name, tensor)| Ok((name.clone(), tensor.try_into()?)))
-            .collect()
     }
 }

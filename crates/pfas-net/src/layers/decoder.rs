@@ -1,6 +1,6 @@
 //! The masked autoencoder's decoder.
 
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use super::encoder::pick;
 use super::{linear, transformer};
@@ -42,16 +42,20 @@ pub fn forward(
         .get("decoder", "mask_token")
         .f_expand([batch, hidden, -1], false)?;
     let x = Tensor::f_cat(
-        &[linear(tensors, "decoder.decoder_embed", latent)?, blanks],
+        &[
+            linear(tensors, "decoder.decoder_embed", latent)?.f_to_kind(Kind::Float)?,
+            blanks,
+        ],
         1,
     )?;
     let positions = pick(&positions.f_expand([batch, -1, -1], false)?, order)?;
     // The class token's position code is zero.
     let x = x.f_add(&positions.f_constant_pad_nd([0, 0, 1, 0])?)?;
     let x = transformer::forward(tensors, "decoder.decoder_", architecture.decoder, x)?;
-    linear(
+    let values = linear(
         tensors,
         "decoder.decoder_pred",
         &x.f_narrow(1, known, hidden)?,
-    )
+    )?;
+    Ok(values.f_to_kind(Kind::Float)?)
 }

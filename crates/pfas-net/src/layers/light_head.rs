@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use tch::Tensor;
 
-use super::{dropout, linear};
+use super::{Decoded, dropout, full_linear, upload};
 use crate::weights::{Init, Layout, Tensors};
 use crate::{Architecture, Cell, Result};
 
@@ -30,24 +30,46 @@ pub fn layout(layout: &mut Layout, architecture: &Architecture, channels: usize,
     );
 }
 
-/// Logits (cell, class) from tokens (batch, token, width) and the cells' own values (cell, channel).
+/// Decodes cells from tokens (batch, token, width) and the cells' own values among the encoder's
+/// pieces. It is small, so it keeps 32 bits.
 pub fn forward(
     tensors: &Tensors,
     architecture: &Architecture,
     tokens: &Tensor,
-    values: &Tensor,
+    pieces: &Tensor,
     cells: &[Cell],
     rng: Option<&mut ChaCha8Rng>,
-) -> Result<Tensor> {
-    let context = linear(tensors, "light_head.context", tokens)?;
+) -> Result<Decoded> {
+    let (side, token) = (architecture.side(), architecture.token);
+    // How far into its patch's pieces a cell lies, for each row and each column.
+    let down: Vec<usize> = (0..architecture.size)
+        .map(|row| (row / token * side * token + row % token) * token)
+        .collect();
+    let across: Vec<usize> = (0..architecture.size)
+        .map(|column| column / token * token * token + column % token)
+        .collect();
+    let offset = |cell: &Cell| {
+        (cell.patch * architecture.size.pow(2) + down[cell.row] + across[cell.column]) as i64
+    };
+    let offsets = upload(
+        &cells.iter().map(offset).collect::<Vec<_>>(),
+        pieces.device(),
+    )?;
+    let values = pieces.f_flatten(0, 2)?.f_index_select(0, &offsets)?;
+
+    let context = full_linear(tensors, "light_head.context", tokens)?;
     let (batch, _, width) = context.size3()?;
     let context = dropout(context, &[batch, 1, width], CONTEXT_DROPOUT, rng)?;
     let context = interpolate(&context.f_flatten(0, 1)?, architecture, cells)?;
-    let hidden = linear(tensors, "light_head.cell", values)?
-        .f_add(&context)?
+    let features = full_linear(tensors, "light_head.cell", &values)?
+        .f_add_(&context)?
         .f_gelu("none")?;
-    let direct = linear(tensors, "light_head.direct", values)?;
-    Ok(linear(tensors, "light_head.classify", &hidden)?.f_add(&direct)?)
+    let direct = full_linear(tensors, "light_head.direct", &values)?;
+    let logits = full_linear(tensors, "light_head.classify", &features)?.f_add_(&direct)?;
+    Ok(Decoded {
+        logits: vec![logits],
+        features,
+    })
 }
 
 /// Bilinear interpolation between token centres, at the cells' centres.
@@ -71,14 +93,23 @@ fn interpolate(tokens: &Tensor, architecture: &Architecture, cells: &[Cell]) -> 
             }
         }
     }
-    let indices = Tensor::f_from_slice(&indices)?.f_to_device(tokens.device())?;
-    let shares = Tensor::f_from_slice(&shares)?.f_to_device(tokens.device())?;
-    let corners = tokens
-        .f_index_select(0, &indices)?
-        .f_mul(&shares.f_unsqueeze(1)?)?;
-    Ok(corners
-        .f_view([cells.len() as i64, 4, -1])?
-        .f_sum_dim_intlist(1, false, None)?)
+    let device = tokens.device();
+    let (indices, shares) = (upload(&indices, device)?, upload(&shares, device)?);
+    let starts =
+        Tensor::f_arange_start_step(0, 4 * cells.len() as i64, 4, (tch::Kind::Int64, device))?;
+    // A bag is a weighted sum of rows, made with no copy of them.
+    const SUM: i64 = 0;
+    Ok(Tensor::f_embedding_bag(
+        tokens,
+        &indices,
+        &starts,
+        false,
+        SUM,
+        false,
+        Some(shares),
+        false,
+    )?
+    .0)
 }
 
 #[cfg(test)]

@@ -1,28 +1,52 @@
 //! The forward pass. Each part lists its tensors in a `layout` function and reads them by name.
 //!
-//! Images are (batch, row, column, channel) here, so that a cell's channels are contiguous.
+//! Matrix products and convolutions run in the tensors' `kind`. Sums between blocks, norms and
+//! logits stay in 32 bits.
 
 pub(crate) mod decoder;
 pub(crate) mod encoder;
+pub(crate) mod folded_head;
 pub(crate) mod light_head;
 pub(crate) mod prithvi_head;
 pub(crate) mod transformer;
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use crate::Result;
+use crate::device::upload;
 use crate::weights::Tensors;
+
+/// What a head gives for a batch.
+pub(crate) struct Decoded {
+    /// Each head's logits (cell, class).
+    pub logits: Vec<Tensor>,
+    /// What the main head's classifier was given, with the features on the last axis.
+    pub features: Tensor,
+}
+
+fn product(tensors: &Tensors, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
+    Ok(tensors
+        .cast(x)?
+        .f_linear(&tensors.cast(weight)?, Some(tensors.cast(bias)?))?)
+}
 
 fn linear(tensors: &Tensors, name: &str, x: &Tensor) -> Result<Tensor> {
     let (weight, bias) = tensors.affine(name);
-    Ok(x.f_linear(weight, Some(bias))?)
+    product(tensors, x, weight, bias)
+}
+
+/// A linear layer in 32 bits at any precision.
+fn full_linear(tensors: &Tensors, name: &str, x: &Tensor) -> Result<Tensor> {
+    let (weight, bias) = tensors.affine(name);
+    Ok(x.f_to_kind(Kind::Float)?.f_linear(weight, Some(bias))?)
 }
 
 /// Normalises the last axis.
 fn layer_norm(tensors: &Tensors, name: &str, x: &Tensor, epsilon: f64) -> Result<Tensor> {
     let (weight, bias) = tensors.affine(name);
+    let x = x.f_to_kind(Kind::Float)?;
     Ok(x.f_layer_norm(weight.size(), Some(weight), Some(bias), epsilon, true)?)
 }
 
@@ -41,9 +65,5 @@ pub(crate) fn dropout(
     let mask: Vec<f32> = (0..shape.iter().product())
         .map(|_: i64| if rng.random_bool(share) { 0.0 } else { kept })
         .collect();
-    Ok(x.f_mul(
-        &Tensor::f_from_slice(&mask)?
-            .f_view(shape)?
-            .f_to_device(x.device())?,
-    )?)
+    Ok(x.f_mul(&upload(&mask, x.device())?.f_view(shape)?)?)
 }

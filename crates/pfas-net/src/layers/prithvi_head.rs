@@ -1,12 +1,13 @@
-//! Prithvi's segmentation neck and its two convolutional heads.
+//! Prithvi's segmentation neck and its two convolutional heads, layer by layer, as training runs them.
 
 use rand_chacha::ChaCha8Rng;
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
-use super::{dropout, layer_norm};
+use super::{Decoded, dropout, layer_norm};
 use crate::weights::{Init, Layout, Tensors};
 use crate::{Architecture, Result};
 
+pub const BATCH_NORM_EPSILON: f64 = 1e-5;
 const STAGES: [&str; 2] = ["neck.fpn1", "neck.fpn2"];
 /// Each head's name and number of convolution blocks. The auxiliary head only serves training.
 const HEADS: [(&str, usize); 2] = [("decode_head", 1), ("auxiliary_head", 2)];
@@ -47,25 +48,25 @@ pub fn layout(layout: &mut Layout, architecture: &Architecture, width: usize) {
     }
 }
 
-/// Logits (batch, class, row, column) from tokens (batch, token, width): the main head's and, in
-/// training, the auxiliary head's.
+/// Decodes every cell, in storage order, from tokens (batch, token, width). In training the
+/// auxiliary head's logits follow the main head's.
 pub fn forward(
     tensors: &Tensors,
     architecture: &Architecture,
     tokens: &Tensor,
     mut rng: Option<&mut ChaCha8Rng>,
-) -> Result<Vec<Tensor>> {
+) -> Result<Decoded> {
     let training = rng.is_some();
-    let features = neck(tensors, architecture, tokens)?;
-    let mut logits = Vec::new();
+    let enlarged = neck(tensors, architecture, tokens)?;
+    let (mut logits, mut features) = (Vec::new(), Vec::new());
     for (head, blocks) in &HEADS[..if training { 2 } else { 1 }] {
-        let mut x = features.shallow_clone();
+        let mut x = enlarged.shallow_clone();
         for index in 0..*blocks {
             let get = |name| Some(tensors.get(&format!("{head}.convs.{index}.bn"), name));
             let kernel = tensors.get(&format!("{head}.convs.{index}"), "conv.weight");
             let (mean, variance) = (get("running_mean"), get("running_var"));
             x = x
-                .f_conv2d(kernel, None::<Tensor>, 1, 1, 1, 1)?
+                .f_conv2d(&tensors.cast(kernel)?, None::<Tensor>, 1, 1, 1, 1)?
                 .f_batch_norm(
                     get("weight"),
                     get("bias"),
@@ -73,35 +74,56 @@ pub fn forward(
                     variance,
                     training,
                     0.1,
-                    1e-5,
+                    BATCH_NORM_EPSILON,
                     true,
                 )?
                 .f_relu()?;
         }
-        let (batch, width, ..) = x.size4()?;
-        let x = dropout(x, &[batch, width, 1, 1], 0.1, rng.as_deref_mut())?;
+        let x = x.f_permute([0, 2, 3, 1])?.f_to_kind(Kind::Float)?;
+        let (batch, .., width) = x.size4()?;
+        let dropped = dropout(
+            x.shallow_clone(),
+            &[batch, 1, 1, width],
+            0.1,
+            rng.as_deref_mut(),
+        )?;
         let (kernel, bias) = tensors.affine(&format!("{head}.conv_seg"));
-        logits.push(x.f_conv2d(kernel, Some(bias), 1, 0, 1, 1)?);
+        logits.push(
+            dropped
+                .f_flatten(0, 2)?
+                .f_linear(&kernel.f_flatten(1, 3)?, Some(bias))?,
+        );
+        features.push(x);
     }
-    Ok(logits)
+    Ok(Decoded {
+        logits,
+        features: features.swap_remove(0),
+    })
+}
+
+/// The norm and activation in the middle of a stage, on the last axis.
+pub fn activate(tensors: &Tensors, stage: &str, x: &Tensor) -> Result<Tensor> {
+    tensors.cast(&layer_norm(tensors, &format!("{stage}.1.ln"), x, 1e-6)?.f_gelu("none")?)
 }
 
 /// Doubles the token grid four times.
 fn neck(tensors: &Tensors, architecture: &Architecture, tokens: &Tensor) -> Result<Tensor> {
-    let double = |name: String, x: &Tensor| {
+    let double = |name: String, x: &Tensor| -> Result<Tensor> {
         let (kernel, bias) = tensors.affine(&name);
-        x.f_conv_transpose2d(kernel, Some(bias), 2, 0, 0, 1, 1)
+        let (kernel, bias) = (tensors.cast(kernel)?, tensors.cast(bias)?);
+        Ok(x.f_conv_transpose2d(&kernel, Some(bias), 2, 0, 0, 1, 1)?)
     };
     let (side, width) = (
         architecture.side() as i64,
         architecture.encoder.width as i64,
     );
-    let mut x = tokens
+    let mut x = tensors
+        .cast(tokens)?
         .f_reshape([-1, side, side, width])?
         .f_permute([0, 3, 1, 2])?;
     for stage in STAGES {
         let cells = double(format!("{stage}.0"), &x)?.f_permute([0, 2, 3, 1])?;
-        let cells = layer_norm(tensors, &format!("{stage}.1.ln"), &cells, 1e-6)?.f_gelu("none")?;
+        let cells = activate(tensors, stage, &cells)?;
         x = double(format!("{stage}.3"), &cells.f_permute([0, 3, 1, 2])?)?;
     }
     Ok(x)

@@ -2,6 +2,19 @@ use pfas_net::{Device, Error, link_cuda, tch};
 
 #[test]
 fn cuda_is_linked_wherever_libtorch_has_it() {
+    // libtorch looks for CUDA only once, so this needs a process that no other test has used.
+    if std::env::var_os("PFAS_NET_ALONE").is_none() {
+        let name = "devices::cuda_is_linked_wherever_libtorch_has_it";
+        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = alone
+            .args(["--exact", name])
+            .env("PFAS_NET_ALONE", "1")
+            .output()
+            .unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(report.contains("ok. 1 passed"), "{report}");
+        return;
+    }
     let has_cuda = option_env!("LIBTORCH").is_some_and(|folder| {
         std::path::Path::new(folder)
             .join("lib/libtorch_cuda.so")

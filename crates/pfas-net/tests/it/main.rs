@@ -1,8 +1,10 @@
 //! Tests of pfas-net through its public interface.
 
+mod checkpoints;
 mod devices;
 mod files;
 mod parity;
+mod prithvi;
 mod training;
 
 use pfas_net::{Channel, Channels};

@@ -23,18 +23,18 @@ pub fn architecture() -> Architecture {
     architecture
 }
 
-fn weights(prefixes: &[&str]) -> Weights {
+pub fn weights(prefixes: &[&str]) -> Weights {
     let mut weights = read_weights(fixture("parity.safetensors")).unwrap();
     weights.retain(|name, _| prefixes.iter().any(|prefix| name.starts_with(prefix)));
     weights
 }
 
-fn answer(name: &str) -> Tensor {
+pub fn answer(name: &str) -> Tensor {
     Tensor::try_from(&weights(&["test."])[&format!("test.{name}")]).unwrap()
 }
 
 #[track_caller]
-fn assert_close(ours: &Tensor, theirs: &Tensor) {
+pub fn assert_close(ours: &Tensor, theirs: &Tensor) {
     assert_eq!(ours.size(), theirs.size());
     let gap = (ours - theirs).abs().max().double_value(&[]);
     println!("largest difference {gap:e}");
@@ -55,6 +55,17 @@ fn encoder_neck_and_head_agree() {
         &network.forward(&answer("images")).unwrap(),
         &answer("logits"),
     );
+}
+
+#[test]
+fn bf16_agrees_to_its_own_precision() {
+    let mut weights = weights(&["encoder.", "neck.", "decode_head.", "auxiliary_head."]);
+    weights.remove("encoder.pos_embed");
+    let model = Model::from_weights(architecture(), channels(&["a", "b"]), weights).unwrap();
+    let network = model.on_with(Device::Cpu, Precision::Bf16).unwrap();
+    let gaps = network.forward(&answer("images")).unwrap() - answer("logits");
+    let share = (gaps.abs().max() / answer("logits").abs().max()).double_value(&[]);
+    assert!((1e-4..0.03).contains(&share), "{share}");
 }
 
 #[test]

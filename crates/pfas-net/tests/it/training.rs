@@ -131,6 +131,38 @@ fn pretraining_learns_and_hands_over_its_encoder() {
 }
 
 #[test]
+fn every_network_learns_in_bf16_as_in_32_bits() {
+    let mut prithvi = crate::parity::architecture();
+    (prithvi.size, prithvi.classes) = (32, 2);
+    for architecture in [Preset::Tiny.into(), prithvi] {
+        let size = architecture.size;
+        let losses = |precision| {
+            let (mut settings, mut losses) = (settings(3), Vec::new());
+            let mut pretraining = Pretraining::from(Preset::Tiny);
+            (pretraining.schedule, pretraining.device) = (settings.schedule, Device::Cpu);
+            (pretraining.precision, settings.precision) = (precision, precision);
+            let autoencoder = Autoencoder::new(architecture, fitted_channels(), 0).unwrap();
+            let patch = |_, seed| Ok::<_, Error>(wave(size, seed));
+            let autoencoder =
+                autoencoder.pretrain(&pretraining, 32, patch, |epoch| losses.push(epoch.loss));
+            let model = Model::from_pretrained(&autoencoder.unwrap(), 0).unwrap();
+            model
+                .fine_tune(
+                    &settings,
+                    32,
+                    |_, seed| example(size, seed),
+                    |epoch| losses.push(epoch.loss),
+                )
+                .unwrap();
+            losses
+        };
+        let (full, half) = (losses(Precision::F32), losses(Precision::Bf16));
+        assert_ne!(full, half);
+        approx::assert_relative_eq!(&full[..], &half[..], max_relative = 0.02);
+    }
+}
+
+#[test]
 fn the_seed_alone_fixes_the_weights_even_on_two_threads() {
     let train = |seed| {
         let mut settings = settings(2);
@@ -189,6 +221,22 @@ fn chosen_cells_equal_the_dense_output() {
         .unwrap()
         .double_value(&[0, 1, 3, 14]);
     approx::assert_abs_diff_eq!(f64::from(sparse[[0, 1]]), dense, epsilon = 1e-6);
+}
+
+#[test]
+fn the_layout_of_a_patch_in_memory_changes_nothing() {
+    let (network, large) = (untrained().on(Device::Cpu).unwrap(), wave(24, 3));
+    let patch = large.slice(ndarray::s![2..18, 5..21, ..]);
+    let by_channel = patch.t().as_standard_layout().into_owned();
+    let cells = [Cell {
+        patch: 0,
+        row: 6,
+        column: 11,
+    }];
+    let logits = |patch| network.logits(&[patch], &cells).unwrap();
+    let packed = patch.to_owned();
+    assert_eq!(logits(patch), logits(packed.view()));
+    assert_eq!(logits(patch), logits(by_channel.t()));
 }
 
 #[test]
@@ -263,7 +311,12 @@ fn bad_settings_and_data_are_errors() {
     fails(settings(0), &|_| {}, "epochs is 0");
     let mut reckless = settings(3);
     reckless.schedule.learning_rate = 1e30;
-    fails(reckless, &|_| {}, "the loss was not finite in epoch");
+    fails(reckless, &|_| {}, "lower the learning rate");
+    fails(
+        settings(1),
+        &|example| example.features[[3, 3, 1]] = -3e38,
+        "`constant` holds a value 3.0e38",
+    );
 
     let mut architecture = Architecture::from(Preset::Paper);
     architecture.token = 8;

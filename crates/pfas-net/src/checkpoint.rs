@@ -1,0 +1,150 @@
+//! Saving a training run, so that it can go on after it is killed.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ndarray::{ArrayView, Dimension};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tch::Tensor;
+
+use crate::file::{Fault, Format, in_file};
+use crate::optimiser::Optimiser;
+use crate::weights::{Init, Layout};
+use crate::{Result, Weights};
+
+const FORMAT: Format = Format {
+    key: "pfas-net-checkpoint",
+    noun: "checkpoint",
+    version: 1,
+};
+
+/// Where a training run keeps its state: the weights, the optimiser's moments and the average.
+///
+/// If the file exists, training goes on from it, and ends with the same weights as an unbroken run
+/// on the same device and number of threads. It may also go on elsewhere. The file is replaced
+/// whole or not at all, at the end of an epoch, and is kept when training ends.
+///
+/// A file from a run with other settings, starting weights or data is an error, and is left alone.
+/// To tell, each patch is read once more at the start, with the seed 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Checkpoint {
+    /// The file, in a folder that exists. It is four times the size of the weights.
+    pub path: PathBuf,
+    /// The least time between saves; a minute by default. The first and last epochs are always saved.
+    pub interval: Duration,
+}
+
+/// What makes a run the same run, by the words that an error uses for each part.
+pub(crate) type Identity = BTreeMap<String, Value>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Header {
+    format_version: u32,
+    run: Identity,
+    steps: u64,
+    /// The mean loss of each epoch that is done.
+    losses: Vec<f64>,
+}
+
+impl Checkpoint {
+    /// A checkpoint in this file.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            interval: Duration::from_secs(60),
+        }
+    }
+
+    pub(crate) fn save(&self, run: &Identity, optimiser: &Optimiser, losses: &[f64]) -> Result<()> {
+        let mut vectors = Weights::new();
+        for (name, vector) in optimiser.state() {
+            vectors.insert(name.into(), (&vector).try_into()?);
+        }
+        let header = Header {
+            format_version: FORMAT.version,
+            run: run.clone(),
+            steps: optimiser.steps,
+            losses: losses.to_vec(),
+        };
+        FORMAT
+            .write(&self.path, &header, &vectors)
+            .map_err(|fault| in_file(&self.path, fault))
+    }
+
+    /// Puts the saved state, if there is any, into `optimiser`. Gives the losses of the epochs done.
+    pub(crate) fn restore(
+        &self,
+        run: &Identity,
+        epochs: usize,
+        optimiser: &mut Optimiser,
+    ) -> Result<Vec<f64>> {
+        self.read(run, epochs, optimiser)
+            .map_err(|fault| in_file(&self.path, fault))
+    }
+
+    fn read(
+        &self,
+        run: &Identity,
+        epochs: usize,
+        optimiser: &mut Optimiser,
+    ) -> Result<Vec<f64>, Fault> {
+        if !self.path.try_exists()? {
+            return Ok(Vec::new());
+        }
+        let (header, vectors): (Header, _) = FORMAT.read(&self.path)?;
+        let differs = run
+            .iter()
+            .filter(|&(part, value)| header.run.get(part) != Some(value));
+        let parts: Vec<&str> = differs.map(|(part, _)| part.as_str()).collect();
+        if !parts.is_empty() {
+            let parts = parts.join(", ");
+            return Err(format!(
+                "it is from a run that differs in: {parts}; delete it or name another file"
+            )
+            .into());
+        }
+        if header.losses.len() > epochs || header.steps > u64::MAX / 2 {
+            return Err("it is damaged: it has gone past the end of its run".into());
+        }
+        let mut layout = Layout::default();
+        for (name, vector) in optimiser.state() {
+            layout.add(name, &[vector.numel()], Init::Constant(0.0));
+        }
+        layout.check(&vectors)?;
+        for (name, mut vector) in optimiser.state() {
+            vector.f_copy_(&Tensor::try_from(&vectors[name])?)?;
+        }
+        optimiser.steps = header.steps;
+        Ok(header.losses)
+    }
+}
+
+/// A checksum of numbers that is the same on every machine.
+#[derive(Default)]
+pub(crate) struct Checksum(crc32fast::Hasher);
+
+impl Checksum {
+    pub fn add<D: Dimension>(&mut self, values: ArrayView<f32, D>) {
+        for row in values.rows() {
+            let bytes: Vec<[u8; 4]> = row.iter().map(|value| canonical(*value)).collect();
+            self.0.update(bytes.as_flattened());
+        }
+    }
+
+    pub fn finish(self) -> u32 {
+        self.0.finalize()
+    }
+}
+
+/// Processors differ in the NaN that they make.
+fn canonical(value: f32) -> [u8; 4] {
+    if value.is_nan() {
+        [0xff; 4]
+    } else {
+        value.to_le_bytes()
+    }
+}
