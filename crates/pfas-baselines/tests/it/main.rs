@@ -1,5 +1,7 @@
 //! Each baseline against someone else's answer, against brute force, and on bad input.
 
+#[cfg(feature = "torch")]
+mod festa;
 mod forest;
 mod kriging;
 mod kriging_faults;
