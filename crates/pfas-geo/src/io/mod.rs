@@ -3,8 +3,9 @@
 mod band;
 mod cog;
 mod layer;
-mod patches;
+mod patch;
 mod pixels;
+mod placer;
 mod pool;
 mod reading;
 mod resample;

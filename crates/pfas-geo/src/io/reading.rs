@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::band::Decoder;
-use super::patches::{BLOCK, Patch, Placer};
+use super::patch::Patch;
+use super::placer::{BLOCK, Placer};
 use super::resample::Resample;
 use crate::{Error, Result, Window};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use geo::Coord;
 
-use super::patches::Patch;
+use super::patch::Patch;
 use crate::Window;
 use crate::shapes::x_at;
 
@@ -41,7 +41,7 @@ impl<T: Resample> Tile<T> {
             let start =
                 row.abs_diff(window.row) * window.cols + patch.cells.col.abs_diff(window.col);
             let out = &mut out[start..][..patch.cells.cols];
-            let [top, middle, bottom] = [0.0, 0.5, 1.0].map(|down| patch.along(row as f64 + down));
+            let middle = patch.along(row as f64 + 0.5);
             let (west, east) = (
                 patch.cells.col as f64 + 0.5,
                 patch.cells.col_range().end as f64 - 0.5,
@@ -56,6 +56,7 @@ impl<T: Resample> Tile<T> {
             if aligned {
                 cells.for_each(|(cell, col)| *cell = self.nearest(middle(col + 0.5)));
             } else if coarse {
+                let (top, bottom) = (patch.along(row as f64), patch.along(row as f64 + 1.0));
                 for (cell, col) in cells {
                     *cell = T::over(
                         self,

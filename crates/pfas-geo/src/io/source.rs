@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use gdal::Metadata;
 
 use super::band::{Band, Decoder};
-use super::patches::Placer;
+use super::placer::Placer;
 use super::pool::lock;
 use super::reading::Reading;
 use super::resample::Resample;

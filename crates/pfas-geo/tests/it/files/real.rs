@@ -110,7 +110,6 @@ fn land_cover_matches_gdalwarp() {
             &by_gdal("gdalwarp", &warp_options(epsg, method), &data(name), &grid),
             0.0,
         );
-        println!("{name} {epsg} {method}: {share}");
         assert!(share > least, "{name} in {epsg} by {method}: {share}");
     }
 }
@@ -155,7 +154,6 @@ fn elevation_matches_gdalwarp() {
             &by_gdal("gdalwarp", &options, &data(name), &grid),
             1.0,
         );
-        println!("elevation {epsg}: {share}");
         assert!(share > least, "{share} within a metre in {epsg}");
     }
 }
@@ -198,7 +196,6 @@ fn states_and_watersheds_match_gdal_rasterize() {
             &by_gdal("gdal_rasterize", "-burn 1 -init nan", &moved, &grid),
             0.0,
         );
-        println!("{name} {epsg}: {share}");
         assert!(share > 0.9999, "{name} in {epsg}: {share}");
     }
 }
@@ -266,7 +263,6 @@ fn directions_and_accumulation_match_taudem() {
         .iter()
         .filter(|&&cell| ours.direction(cell) == theirs.direction(cell));
     let share = same.count() as f64 / sloping.len() as f64;
-    println!("directions {share}");
     assert!(share > 0.9997, "{share}");
 
     // Paths across flats differ, but the largest basin is the same.
@@ -275,6 +271,5 @@ fn directions_and_accumulation_match_taudem() {
         .max_by_key(|&cell| accumulation[cell])
         .unwrap();
     let ratio = f64::from(ours.accumulation().unwrap()[outlet]) / f64::from(accumulation[outlet]);
-    println!("basin {ratio}");
     assert!((ratio - 1.0).abs() < 0.01, "{ratio}");
 }

@@ -68,6 +68,38 @@ fn each_cell_gets_the_value_at_its_own_place() {
 }
 
 #[test]
+fn coarse_cells_are_placed_within_a_hundredth_over_a_continent() {
+    let ramp =
+        |axis: usize| Array2::from_shape_fn((180, 360), |(row, col)| [col, row][axis] as f32 + 0.5);
+    let globe = [-180.0, 1.0, 0.0, 90.0, 0.0, -1.0];
+    let files =
+        [0, 1].map(|axis| Tiff::with(&ramp(axis), |dataset| place(dataset, "EPSG:4326", globe)));
+    for (epsg, size, side) in [
+        (5070, 4000.0, 500),
+        (5070, 20_000.0, 200),
+        (3078, 10_000.0, 250),
+    ] {
+        let grid = around(epsg, (-96.0, 40.0), size, side);
+        let [cols, rows] = files
+            .each_ref()
+            .map(|file| file.open().read_continuous(&grid).unwrap());
+        let read_at =
+            cells(&grid).map(|cell| (f64::from(cols[cell]) - 180.0, 90.0 - f64::from(rows[cell])));
+        let back = Transform::new(&Crs::lon_lat(), grid.crs())
+            .unwrap()
+            .points(read_at)
+            .unwrap();
+        for (cell, place) in cells(&grid).zip(back) {
+            let gap = place.unwrap() - grid.centre(cell);
+            assert!(
+                gap.x.hypot(gap.y) < size / 100.0,
+                "{gap:?} at {cell:?} in {epsg}"
+            );
+        }
+    }
+}
+
+#[test]
 fn windows_read_in_parallel_equal_the_whole_bit_for_bit() {
     let (mut rng, legend) = (rng(0), Legend::nlcd());
     let file = in_degrees(&Array2::from_shape_simple_fn((400, 400), || {

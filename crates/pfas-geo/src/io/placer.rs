@@ -1,102 +1,20 @@
 //! Where a grid's cells lie among a file's pixels.
 //!
 //! Transforming every cell is slow, so corners of squares are transformed and the rest interpolated,
-//! and a square is quartered until that is accurate. The squares are fixed to the whole grid, not
+//! and a square is quartered until that is accurate. Once a quadratic is seen to hold over a square,
+//! it stands in for the projection there. The squares are fixed to the whole grid, not
 //! to the window being read, so a cell lands on the same spot in every window.
 
 use geo::Coord;
 
 use super::band::Band;
+use super::patch::{Patch, length, pixels_around};
 use crate::{Grid, Result, Transform, Units, Window};
 
 /// The side in cells of the largest squares.
 pub(super) const BLOCK: usize = 128;
 /// The error allowed in interpolating, as a share of a cell.
 const TOLERANCE: f64 = 0.005;
-
-/// Cells whose places in the file follow from the four corners of a square around them.
-#[derive(Clone, Copy)]
-pub(super) struct Patch {
-    /// The cells wanted, in the grid's frame.
-    pub cells: Window,
-    square: Window,
-    /// North-west, north-east, south-west and south-east, in pixels.
-    corners: [Coord; 4],
-}
-
-impl Patch {
-    /// The pixel position of the square's west edge at a fractional row, and the change per column.
-    #[inline]
-    fn line(&self, row: f64) -> (Coord, Coord) {
-        let ([nw, ne, sw, se], side) = (self.corners, self.square.rows as f64);
-        let down = (row - self.square.row as f64) / side;
-        let (west, east) = (nw + (sw - nw) * down, ne + (se - ne) * down);
-        (west, (east - west) / side)
-    }
-
-    /// Gives the pixel position of each fractional column along a fractional row.
-    #[inline]
-    pub fn along(&self, row: f64) -> impl Fn(f64) -> Coord + use<> {
-        let ((west, step), first) = (self.line(row), self.square.col as f64);
-        move |col| west + step * (col - first)
-    }
-
-    /// The change in pixel position for one row down and for one column across.
-    fn steps(&self) -> (Coord, Coord) {
-        let ([nw, ne, sw, se], twice) = (self.corners, 2.0 * self.square.rows as f64);
-        ((sw - nw + se - ne) / twice, (ne - nw + se - sw) / twice)
-    }
-
-    /// The area of a cell, in pixels.
-    pub fn pixels_per_cell(&self) -> f64 {
-        let (down, across) = self.steps();
-        (down.x * across.y - down.y * across.x).abs()
-    }
-
-    /// Whether each cell is a pixel, to within `tolerance` pixels. Rows or columns may be reversed.
-    pub fn is_aligned(&self, tolerance: f64) -> bool {
-        let ((down, across), side) = (self.steps(), self.square.rows as f64);
-        let (west, north) = (self.corners[0].x.round(), self.corners[0].y.round());
-        let (east, south) = (
-            west + side.copysign(across.x),
-            north + side.copysign(down.y),
-        );
-        let expected = [(west, north), (east, north), (west, south), (east, south)];
-        self.corners
-            .iter()
-            .zip(expected)
-            .all(|(&corner, at)| length(corner - at.into()) <= tolerance)
-    }
-
-    /// The pixels of `file` that the cells may draw on.
-    pub fn footprint(&self, file: Window) -> Option<Window> {
-        let (rows, cols) = (self.cells.row_range(), self.cells.col_range());
-        let corners = [rows.start, rows.end]
-            .map(|row| [cols.start, cols.end].map(|col| self.along(row as f64)(col as f64)));
-        pixels_around(corners.into_iter().flatten(), file)
-    }
-}
-
-/// The pixels of `file` within half a pixel of the bounds of some positions.
-fn pixels_around(positions: impl Iterator<Item = Coord>, file: Window) -> Option<Window> {
-    let bounds = geo::BoundingRect::bounding_rect(&positions.collect::<geo::LineString>())?;
-    let span = |min: f64, max: f64| {
-        let first = (min - 0.501).floor().clamp(-1.0, 1e9);
-        (
-            first as isize,
-            ((max + 0.501).ceil().min(1e9) - first) as usize,
-        )
-    };
-    let ((row, rows), (col, cols)) = (
-        span(bounds.min().y, bounds.max().y),
-        span(bounds.min().x, bounds.max().x),
-    );
-    Window::new(row, col, rows, cols).intersection(file)
-}
-
-fn length(offset: Coord) -> f64 {
-    offset.x.hypot(offset.y)
-}
 
 /// Places a grid's cells in a file.
 pub(super) struct Placer<'a> {
@@ -109,17 +27,22 @@ pub(super) struct Placer<'a> {
 impl Placer<'_> {
     /// Patches for the grid's cells in `block`, but for those with no place in the file's system.
     pub fn patches(&self, block: Window) -> Result<Vec<Patch>> {
-        let (mut patches, mut squares) = (Vec::new(), vec![block]);
-        while let Some(square) = squares.pop() {
+        let (mut patches, mut squares) = (Vec::new(), vec![(block, None::<Curve>)]);
+        while let Some((square, outer)) = squares.pop() {
             let Some(cells) = square.intersection(self.grid.frame_window()) else {
                 continue;
             };
-            let mut points = self.lattice(square, 2)?;
-            let straddles_seam = self.unwrap_longitudes(&mut points);
-            let pixels: Vec<_> = points
-                .iter()
-                .map(|point| point.map(|p| self.band.pixel_of(p)))
-                .collect();
+            let trusted = outer.filter(|curve| curve.is_trusted);
+            let (pixels, straddles_seam): (Vec<_>, _) = if let Some(curve) = trusted {
+                (curve.lattice(square).map(Some).collect(), false)
+            } else {
+                let mut points = self.lattice(square, 2)?;
+                let straddles_seam = self.unwrap_longitudes(&mut points);
+                let pixels = points
+                    .iter()
+                    .map(|point| point.map(|p| self.band.pixel_of(p)));
+                (pixels.collect(), straddles_seam)
+            };
             let fitted = fit(square, cells, &pixels);
             match fitted {
                 Some((patch, error)) if error <= TOLERANCE && !straddles_seam => {
@@ -140,7 +63,12 @@ impl Placer<'_> {
                             half,
                         )
                     };
-                    squares.extend([at(0, 0), at(0, half), at(half, 0), at(half, half)]);
+                    let curve = trusted.or_else(|| {
+                        let (patch, _) = fitted.filter(|_| !straddles_seam)?;
+                        Curve::new(square, &pixels, outer, patch.shorter_side())
+                    });
+                    let quarters = [at(0, 0), at(0, half), at(half, 0), at(half, half)];
+                    squares.extend(quarters.into_iter().map(|quarter| (quarter, curve)));
                 }
             }
         }
@@ -213,8 +141,7 @@ fn fit(square: Window, cells: Window, pixels: &[Option<Coord>]) -> Option<(Patch
             pixel? - along(square.col as f64 + (i % 3) as f64 * half),
         ));
     }
-    let (down, across) = patch.steps();
-    Some((patch, worst / length(down).min(length(across))))
+    Some((patch, worst / patch.shorter_side()))
 }
 
 /// The patch of one cell, moved onto its true centre; only that point if the cell is torn.
@@ -233,5 +160,60 @@ fn single(cell: Window, centre: Coord, fitted: Option<(Patch, f64)>) -> Patch {
         cells: cell,
         square: cell,
         corners,
+    }
+}
+
+/// The quadratic through the pixel positions of a square's 3 x 3 lattice.
+#[derive(Clone, Copy)]
+struct Curve {
+    square: Window,
+    pixels: [Coord; 9],
+    /// Whether the curve of the square around this one was accurate here. This one is then about
+    /// eight times better.
+    is_trusted: bool,
+}
+
+impl Curve {
+    /// `None` if a position is missing. `cell` is the side of a cell in pixels.
+    fn new(
+        square: Window,
+        lattice: &[Option<Coord>],
+        outer: Option<Self>,
+        cell: f64,
+    ) -> Option<Self> {
+        let mut pixels = [Coord::zero(); 9];
+        for (pixel, &position) in pixels.iter_mut().zip(lattice) {
+            *pixel = position?;
+        }
+        let is_trusted = outer.is_some_and(|outer| {
+            let mut pairs = outer.lattice(square).zip(pixels);
+            pairs.all(|(a, b)| length(a - b) <= 2.0 * TOLERANCE * cell)
+        });
+        Some(Self {
+            square,
+            pixels,
+            is_trusted,
+        })
+    }
+
+    /// The 3 x 3 lattice of a square within this one.
+    fn lattice(&self, inner: Window) -> impl Iterator<Item = Coord> {
+        // Lagrange's form, through values at 0, 1 and 2.
+        let through = |values: &[Coord], t: f64| {
+            values[0] * ((t - 1.0) * (t - 2.0) / 2.0)
+                + values[1] * (t * (2.0 - t))
+                + values[2] * (t * (t - 1.0) / 2.0)
+        };
+        let mark = move |offset: isize, i: usize| {
+            (2 * offset as usize + i * inner.rows) as f64 / self.square.rows as f64
+        };
+        (0..9).map(move |i| {
+            let across = mark(inner.col - self.square.col, i % 3);
+            let line = |first: usize| through(&self.pixels[first..], across);
+            through(
+                &[line(0), line(3), line(6)],
+                mark(inner.row - self.square.row, i / 3),
+            )
+        })
     }
 }
