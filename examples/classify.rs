@@ -13,9 +13,10 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
-use pfas_chem::{LabFile, LabOptions, Unit};
+use pfas_chem::{LabOptions, Unit};
 use pfas_forensics::{
-    Classifier, ClassifierParams, Library, Mixer, Recipe, Report, Validation, synthetic,
+    Classifier, ClassifierParams, Library, Mixer, Recipe, Report, Validation, read_samples,
+    synthetic,
 };
 
 /// Says what kind of source each PFAS sample resembles. With no files, runs a synthetic demonstration.
@@ -86,7 +87,7 @@ fn run(args: &Args) -> Result<()> {
                 .map_or(Ok(LabOptions::default()), LabOptions::read)?;
             options.units = args.units.or(options.units);
             options.sheet = args.sheet.clone().or(options.sheet);
-            let file = LabFile::read(path, &options)?;
+            let file = read_samples(path, &options)?;
             let notes = file.summary();
             (file.samples, notes)
         }
@@ -98,7 +99,7 @@ fn run(args: &Args) -> Result<()> {
     };
     let mut mixer = None;
     if let Some(path) = &args.sources {
-        let file = LabFile::read(path, &options)?;
+        let file = read_samples(path, &options)?;
         notes.extend(file.summary());
         let sources = Library::of_sources(file.samples)?;
         notes.extend_from_slice(sources.notes());

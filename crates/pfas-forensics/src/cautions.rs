@@ -47,6 +47,18 @@ pub(crate) fn dominated(
     found.map(|&(analyte, _)| Rejection::Dominated(analyte))
 }
 
+/// The default's P(AFFF) is learnt from certain sources, and a sample may be like none of them.
+pub(crate) fn beyond_p_afff(result: &Classification, certain: &[Vec<&str>; 2]) -> Option<String> {
+    let source_type = result
+        .source_type
+        .as_deref()
+        .filter(|_| result.p_afff.is_some())?;
+    let [afff, others] = certain.each_ref().map(|types| types.join(", "));
+    (!certain.iter().any(|types| types.contains(&source_type))).then(|| {
+        format!("P(AFFF) is weak evidence here: it weighs AFFF ({afff}) against {others} only, and the sample is more like {source_type}, whose PFAS can be of any origin.")
+    })
+}
+
 pub(crate) fn cautions(
     sample: &Sample,
     result: &Classification,

@@ -6,7 +6,7 @@ use pfas_chem::{Analyte, Sample};
 use serde::{Deserialize, Serialize};
 
 use crate::autoclassify::over_columns;
-use crate::cautions::{cautions, ceilings, dominated};
+use crate::cautions::{beyond_p_afff, cautions, ceilings, dominated};
 use crate::classes::Classes;
 use crate::library::check_unique;
 use crate::panel::shared_panel;
@@ -222,6 +222,7 @@ impl Classifier {
             Model::Paper(model) => model.classify(library, &self.classes, &mut results)?,
         }
         let ceilings = ceilings(library, panel);
+        let certain = library.certain_types();
         for (result, sample) in results.iter_mut().zip(samples) {
             if sample.matrix != library.matrix {
                 result
@@ -232,8 +233,11 @@ impl Classifier {
                 .rejections
                 .extend(dominated(sample, &self.analytes, &ceilings));
             result.cautions = cautions(sample, result, &self.analytes, self.recipe());
-            if result.rejected() && self.recipe() == Recipe::Default {
-                result.withhold();
+            if self.recipe() == Recipe::Default {
+                if result.rejected() {
+                    result.withhold();
+                }
+                result.cautions.extend(beyond_p_afff(result, &certain));
             }
         }
         Ok(results)

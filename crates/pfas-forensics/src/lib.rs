@@ -1,13 +1,13 @@
 //! Tells what kind of source a PFAS sample resembles, from the proportions of its analytes.
 //!
-//! It implements the method of Kibbey et al. (2024) as published, and a default recipe that is
+//! It implements the method of Kibbey et al. as published, and a default recipe that is
 //! built for sites and laboratories which the library has not seen. Resemblance is evidence and
 //! not proof of origin.
 //!
 //! ```
 //! use pfas_forensics::{ClassifierParams, synthetic};
 //!
-//! // With real data: Library::read("library.csv", &options)? and LabFile::read(..)?.samples.
+//! // With real data: Library::read("library.csv", &options)? and read_samples(..)?.samples.
 //! let (library, unknowns) = (synthetic::library(0), synthetic::unknowns(0));
 //! let classifier = ClassifierParams::new().fit(&library)?; // or Classifier::load(path)?
 //!
@@ -26,6 +26,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Build a library from a labelled file or a manifest | [`Library::read`], [`Library::new`] |
+//! | Read the unknown samples | [`read_samples`] |
 //! | Fit a classifier | [`ClassifierParams`], [`Recipe`] |
 //! | Ask what samples resemble | [`Classifier::classify`], [`Classification`] |
 //! | Keep a classifier | [`Classifier::save`], [`Classifier::load`] |
@@ -49,7 +50,6 @@ pub mod forest;
 mod library;
 mod mixing;
 mod neighbours;
-mod nnls;
 mod panel;
 mod paper;
 mod portable;
@@ -64,7 +64,7 @@ pub use classification::{Classification, MIN_DETECTS, Match, Neighbour, Rejectio
 pub use classifier::{Classifier, ClassifierParams, Recipe};
 pub use error::{Error, Result};
 pub use fingerprint::{Fingerprint, Flag};
-pub use library::{Library, Origin, Provenance};
+pub use library::{Library, Origin, Provenance, read_samples};
 pub use mixing::{Mixer, Mixture, Share};
 pub use ndarray;
 pub use ratios::{RATIOS, Ratio, ratios};

@@ -80,7 +80,7 @@ impl Search<'_> {
             .map_or(self.floor, |row| row.value)
     }
 
-    /// The purest split that leaves enough rows on each side.
+    /// The purest split that leaves enough rows on each side. A tie goes to the lower threshold.
     pub fn best(&self, tallies: &mut [Tally]) -> Option<Found> {
         let most = self.ordered.len().min(self.rows - self.min_leaf);
         let mut right = Right::default();
@@ -88,17 +88,24 @@ impl Search<'_> {
         for (count, &row) in (1..).zip(&self.ordered[..most]) {
             right.take(row, tallies);
             let purity = right.purity(self.totals);
-            let better =
-                (self.value(count) < row.value) & (count >= self.min_leaf) & (purity > best_purity);
+            let better = (self.value(count) < row.value)
+                & (count >= self.min_leaf)
+                & (purity >= best_purity);
             best_count = select_unpredictable(better, count, best_count);
             best_purity = select_unpredictable(better, purity, best_purity);
         }
         (best_count > 0).then(|| {
             let (above, below) = (self.value(best_count - 1), self.value(best_count));
-            let middle = above.midpoint(below);
+            // Rounded down, so that a value above the true midpoint is above the threshold too.
+            let middle = f64::from(above).midpoint(below.into());
+            let threshold = middle as f32;
             (
                 best_count,
-                if middle < above { middle } else { below },
+                if f64::from(threshold) > middle {
+                    threshold.next_down()
+                } else {
+                    threshold
+                },
                 best_purity,
             )
         })

@@ -9,9 +9,6 @@ const MIXED: u32 = 1;
 /// Added to the feature of a split, to leave room for the two kinds of leaf.
 const SPLIT: u32 = 2;
 
-/// How many rows descend a tree together, so that their memory reads overlap.
-const LANES: usize = 8;
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Node {
     feature: u32,
@@ -64,6 +61,9 @@ impl Tree {
     }
 
     /// Adds this tree's class shares for the given `rows` of `records` to those rows of `votes`.
+    ///
+    /// All rows descend together, a level at a time, so that their memory reads overlap and no
+    /// branch depends on the data.
     pub fn vote(
         &self,
         rows: &[usize],
@@ -72,27 +72,29 @@ impl Tree {
         votes: &mut [f64],
         classes: usize,
     ) {
-        for rows in rows.chunks(LANES) {
-            let starts: [usize; LANES] =
-                std::array::from_fn(|lane| rows[lane.min(rows.len() - 1)] * features);
-            let mut at = [0; LANES];
-            let mut moving = true;
-            while moving {
-                moving = false;
-                for (at, start) in at.iter_mut().zip(starts) {
-                    let node = self.nodes[*at as usize];
-                    let value = records[start + node.feature.saturating_sub(SPLIT) as usize];
-                    let child = node.link.wrapping_add(u32::from(value > node.threshold));
-                    *at = std::hint::select_unpredictable(node.feature >= SPLIT, child, *at);
-                    moving |= node.feature >= SPLIT;
-                }
-            }
-            for (at, row) in at.into_iter().zip(rows) {
-                self.add_leaf(
-                    self.nodes[at as usize],
-                    &mut votes[row * classes..][..classes],
+        let mut moving: Vec<(u32, u32)> = rows.iter().map(|&row| (row as u32, 0)).collect();
+        let mut reached = vec![0; records.len() / features];
+        while !moving.is_empty() {
+            let mut kept = 0;
+            for index in 0..moving.len() {
+                let (row, at) = moving[index];
+                let node = self.nodes[at as usize];
+                let value =
+                    records[row as usize * features + node.feature.saturating_sub(SPLIT) as usize];
+                reached[row as usize] = at;
+                moving[kept] = (
+                    row,
+                    node.link.wrapping_add(u32::from(value > node.threshold)),
                 );
+                kept += usize::from(node.feature >= SPLIT);
             }
+            moving.truncate(kept);
+        }
+        for &row in rows {
+            self.add_leaf(
+                self.nodes[reached[row] as usize],
+                &mut votes[row * classes..][..classes],
+            );
         }
     }
 

@@ -1,92 +1,19 @@
 //! Samples of known source.
 
+mod check;
+mod provenance;
 mod read;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::str::FromStr;
 
 use pfas_chem::{Analyte, Matrix, Sample};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::fingerprint::{Fingerprint, concentrations};
 use crate::{Error, Result, synthetic};
-
-/// The most sources that a library can have.
-const MAX_SOURCES: usize = 1000;
-
-/// What is known of where a source's PFAS came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// Firefighting foam, with high certainty.
-    Afff,
-    /// Something else, with high certainty.
-    NonAfff,
-    /// Either or both, as in a landfill or a sewer.
-    Mixed,
-}
-
-impl Origin {
-    /// Whether it is AFFF, if that is certain.
-    pub fn is_afff(self) -> Option<bool> {
-        (self != Self::Mixed).then_some(self == Self::Afff)
-    }
-}
-
-impl FromStr for Origin {
-    type Err = Error;
-
-    /// Case, spaces and punctuation do not count.
-    fn from_str(text: &str) -> Result<Self> {
-        match text
-            .to_lowercase()
-            .replace(|c: char| !c.is_alphanumeric(), "")
-            .as_str()
-        {
-            "afff" => Ok(Self::Afff),
-            "nonafff" => Ok(Self::NonAfff),
-            "mixed" => Ok(Self::Mixed),
-            _ => Err(Error::Parameter {
-                name: "origin",
-                value: format!("{text:?}"),
-                rule: "afff, non_afff or mixed",
-            }),
-        }
-    }
-}
-
-/// Where a library sample was taken.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Provenance {
-    /// The data set, such as one base's groundwater. The paper's classes are sources.
-    pub source: String,
-    /// The kind of source, such as `airport` or `landfill`. A source has one type.
-    pub source_type: String,
-    /// Whether its PFAS are known to be from AFFF.
-    pub origin: Origin,
-    /// The place. Weighting, calibration and validation treat a site's samples as related.
-    pub site: String,
-    /// The validation fold, if the library fixes its own.
-    pub fold: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Reference {
-    pub id: String,
-    pub provenance: Provenance,
-    /// β for each of the library's analytes; `None` where it was not analysed.
-    pub values: Vec<Option<f64>>,
-}
-
-impl Reference {
-    pub fn fingerprint(&self, columns: &[usize]) -> Fingerprint {
-        Fingerprint::of(columns.iter().map(|&column| self.values[column]).collect())
-    }
-
-    pub fn measures(&self, columns: &[usize]) -> bool {
-        columns.iter().all(|&column| self.values[column].is_some())
-    }
-}
+pub(crate) use provenance::Reference;
+pub use provenance::{Origin, Provenance};
+pub use read::read_samples;
 
 /// The fingerprints of samples whose sources are known.
 ///
@@ -94,7 +21,7 @@ impl Reference {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Library {
     pub(crate) analytes: Vec<Analyte>,
-    #[serde(serialize_with = "by_name")]
+    #[serde(serialize_with = "check::by_name")]
     pub(crate) matrix: Matrix,
     pub(crate) references: Vec<Reference>,
     pub(crate) notes: Vec<String>,
@@ -260,12 +187,23 @@ impl Library {
             .collect()
     }
 
+    /// The source types that have samples of AFFF origin, and those that have non-AFFF ones.
+    pub(crate) fn certain_types(&self) -> [Vec<&str>; 2] {
+        [Origin::Afff, Origin::NonAfff].map(|origin| {
+            let certain = self
+                .samples()
+                .filter(|(_, provenance)| provenance.origin == origin);
+            Vec::from_iter(
+                certain
+                    .map(|(_, provenance)| provenance.source_type.as_str())
+                    .collect::<BTreeSet<_>>(),
+            )
+        })
+    }
+
     /// Whether some samples are certainly AFFF and others certainly not.
     pub(crate) fn has_both_origins(&self) -> bool {
-        [Origin::Afff, Origin::NonAfff].iter().all(|&origin| {
-            self.samples()
-                .any(|(_, provenance)| provenance.origin == origin)
-        })
+        self.certain_types().iter().all(|types| !types.is_empty())
     }
 
     /// The library of the samples that `keep` accepts by their position.
@@ -307,86 +245,6 @@ impl Library {
             Some(sample) if self.is_synthetic() => Err(Error::Synthetic(sample.id.clone())),
             _ => Ok(()),
         }
-    }
-
-    fn check(&self) -> Result<()> {
-        let fault = |problem: String| Err(Error::Library(problem));
-        let mut types = BTreeMap::new();
-        for Reference {
-            id,
-            provenance,
-            values,
-        } in &self.references
-        {
-            let Provenance {
-                source,
-                source_type,
-                site,
-                ..
-            } = provenance;
-            let in_range = values
-                .iter()
-                .flatten()
-                .all(|value| (0.0..=1.0).contains(value));
-            if values.len() != self.analytes.len() || !in_range || !values.contains(&Some(1.0)) {
-                return fault(format!("library sample {id:?} has no valid fingerprint"));
-            }
-            if [source, source_type, site]
-                .iter()
-                .any(|name| name.trim().is_empty())
-            {
-                return fault(format!(
-                    "library sample {id:?} lacks a source, a source type or a site"
-                ));
-            }
-            if let Some(other) = types
-                .insert(source, source_type)
-                .filter(|&other| other != source_type)
-            {
-                return fault(format!(
-                    "source {source:?} has two types, {other:?} and {source_type:?}; split it in two"
-                ));
-            }
-        }
-        if !(1..=MAX_SOURCES).contains(&types.len()) {
-            return fault(format!(
-                "a library needs 1 to {MAX_SOURCES} sources, not {}; a source is a data set, not a sample",
-                types.len()
-            ));
-        }
-        Ok(())
-    }
-}
-
-/// A name outlasts a variant's number in a saved file.
-fn by_name<S: serde::Serializer>(matrix: &Matrix, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(matrix)
-}
-
-impl<'de> Deserialize<'de> for Library {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Stored {
-            analytes: Vec<Analyte>,
-            matrix: String,
-            references: Vec<Reference>,
-            notes: Vec<String>,
-        }
-        let Stored {
-            analytes,
-            matrix,
-            references,
-            notes,
-        } = Stored::deserialize(deserializer)?;
-        let matrix = matrix.parse().map_err(serde::de::Error::custom)?;
-        let library = Self {
-            analytes,
-            matrix,
-            references,
-            notes,
-        };
-        library.check().map_err(serde::de::Error::custom)?;
-        Ok(library)
     }
 }
 

@@ -84,13 +84,14 @@ pub(super) fn bars(result: &Classification, analytes: &[Analyte]) -> Chart {
     }
 }
 
-/// The analytes that are largest in any of the samples, so that all their plots have one layout.
+/// The analytes that are largest in the samples and their matches, so that all their plots have one layout.
 pub(super) fn spokes(results: &[Classification], analytes: usize) -> Vec<usize> {
     let mut spokes = Vec::from_iter(0..analytes);
     let size = |at: usize| {
         let values = results
             .iter()
-            .filter_map(|result| result.fingerprint.values()[at]);
+            .flat_map(fingerprints)
+            .filter_map(|fingerprint| fingerprint.values()[at]);
         largest(values.clone()) + values.sum::<f64>() / results.len().max(1) as f64
     };
     spokes.sort_by_cached_key(|&at| std::cmp::Reverse(size(at).abs().to_bits()));

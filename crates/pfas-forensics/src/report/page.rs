@@ -7,8 +7,8 @@ use super::Report;
 use super::charts::{bars, radar, spokes};
 use super::map::Map;
 use crate::{
-    Classification, Error, Flag, MIN_DETECTS, Mixture, RATIOS, Recipe, Result, Share, Validation,
-    ratios,
+    Classification, Convergence, Error, Flag, MIN_DETECTS, Mixture, RATIOS, Recipe, Result, Share,
+    Validation, ratios,
 };
 
 /// The most profiles listed for one sample.
@@ -93,10 +93,12 @@ pub(super) fn report(report: &Report) -> Result<String> {
             library_samples => library.samples().len(),
             library_sites => library.sites().len(),
             source_types => Serde(library.source_types()),
+            certain => Serde(library.certain_types()),
             analytes => Serde(analytes),
             map => map.as_ref().map(|map| context! { explained => map.explained, clouds => Serde(&map.clouds) }),
             validation => report.validation.map(scores),
             model_notes => classifier.notes(),
+            converged => matches!(classifier.autoclassification().convergence, Convergence::Converged { .. }),
             notes => [&report.notes[..], library.notes()].concat(),
         },
     )

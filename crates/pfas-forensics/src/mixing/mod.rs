@@ -1,5 +1,8 @@
 //! A sample as a blend of source profiles.
 
+mod nnls;
+mod trial;
+
 use std::collections::BTreeMap;
 
 use nalgebra::{DMatrix, DVector};
@@ -7,16 +10,14 @@ use pfas_chem::Sample;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::fingerprint::{detects, shares};
+use crate::fingerprint::{largest, shares};
 use crate::library::Reference;
-use crate::nnls::nnls;
-use crate::panel::{measured, shared_panel};
+use crate::panel::{by_mask, measured, shared_panel};
 use crate::random::{scatter, stream};
 use crate::{Fingerprint, Library, MIN_DETECTS, Result};
+use trial::{KnownBlends, Trial};
 
 const RESAMPLES: usize = 200;
-/// Resamples beyond each end of the interval: 2.5% of them.
-const TAIL: usize = RESAMPLES / 40;
 /// The analytical scatter assumed of every result, as the deviation of its logarithm.
 const SCATTER: f64 = 0.15;
 
@@ -46,9 +47,10 @@ pub struct Mixture {
 ///
 /// A profile is the mean composition of a source type, with sites weighted equally. Each
 /// resample replaces it by one sample from one of its sites, since a real release is no average,
-/// and adds 15% analytical scatter. Intervals are therefore wide for a general library, and narrow
-/// for [samples of the suspected sources](Library::of_sources). Sorption and the breakdown of
-/// precursors are not modelled.
+/// and adds 15% analytical scatter. An interval spans both the refits to these resamples and the
+/// true shares of the resampled blends that look most like the sample. It is wide for a general
+/// library, and narrow for [samples of the suspected sources](Library::of_sources). Sorption and
+/// the breakdown of precursors are not modelled.
 ///
 /// ```
 /// use pfas_forensics::{Mixer, synthetic};
@@ -138,34 +140,33 @@ impl Mixer {
             .map(|&column| self.library.analytes[column])
             .collect();
         let trials = self.trials();
-        let unmix = |sample: &Sample| {
-            let fingerprint = Fingerprint::new(sample, &analytes);
-            let target = measured(fingerprint.values());
-            let rows: Vec<_> = (0..analytes.len())
-                .filter(|&row| fingerprint.values()[row].is_some())
-                .collect();
-            (sample.matrix == self.library.matrix && detects(&target) >= MIN_DETECTS).then(|| {
-                let blends: Vec<_> = trials
-                    .iter()
-                    .map(|trial| trial.blend(&rows, &target))
-                    .collect();
-                let share = |part: usize| {
-                    let estimate = blends[0][part];
-                    let mut drawn: Vec<_> = blends[1..].iter().map(|blend| blend[part]).collect();
-                    drawn.sort_unstable_by(f64::total_cmp);
-                    Share {
-                        estimate,
-                        low: drawn[TAIL].min(estimate),
-                        high: drawn[RESAMPLES - 1 - TAIL].max(estimate),
-                    }
-                };
-                Mixture {
-                    shares: (0..self.profiles.len()).map(share).collect(),
-                    unexplained: share(self.profiles.len()),
-                }
-            })
-        };
-        Ok(samples.par_iter().map(unmix).collect())
+        let mut mixtures = vec![None; samples.len()];
+        let fingerprints = samples
+            .iter()
+            .zip(&mut mixtures)
+            .filter(|(sample, _)| sample.matrix == self.library.matrix);
+        let fingerprints =
+            fingerprints.map(|(sample, mixture)| (Fingerprint::new(sample, &analytes), mixture));
+        let usable = fingerprints.filter(|(fingerprint, _)| fingerprint.detects() >= MIN_DETECTS);
+        by_mask(usable, |(fingerprint, _)| fingerprint.values())
+            .into_par_iter()
+            .for_each(|(mask, group)| {
+                let rows: Vec<_> = (0..mask.len()).filter(|&row| mask[row]).collect();
+                let known = KnownBlends::new(&trials[1..], &rows, self.seed);
+                group.into_par_iter().for_each(|(fingerprint, mixture)| {
+                    let target = measured(fingerprint.values());
+                    let fits: Vec<_> = trials
+                        .iter()
+                        .map(|trial| trial.blend(&rows, &target))
+                        .collect();
+                    *mixture = Some(summarise(
+                        &fits[0],
+                        &fits[1..],
+                        &known.like(&target, self.profiles.len()),
+                    ));
+                });
+            });
+        Ok(mixtures)
     }
 
     /// The mean profiles, and then the resamples. Every sample meets the same ones.
@@ -208,32 +209,38 @@ impl Mixer {
     }
 }
 
-struct Trial {
-    /// As (analyte, profile).
-    profiles: DMatrix<f64>,
-    /// Factors for the sample's results.
-    scatter: Vec<f64>,
+/// `estimates` and `refits` end with the remainder, which `known` blends do not have.
+fn summarise(estimates: &[f64], refits: &[Vec<f64>], known: &[Vec<f64>]) -> Mixture {
+    let profiles = estimates.len() - 1;
+    let explained = 1.0 - estimates[profiles];
+    let share = |part: usize| {
+        let estimate = estimates[part];
+        let mut ends = vec![estimate];
+        ends.extend(central(refits.iter().map(|refit| refit[part])));
+        if part < profiles {
+            let truths = known.iter().map(|blend| blend[part] * explained);
+            // Most blends lack any one profile, and would hide how much of it there can be.
+            ends.extend(central(truths.clone().filter(|&share| share > 0.0)));
+            ends.extend(central(truths));
+        }
+        Share {
+            estimate,
+            low: ends.iter().copied().fold(1.0, f64::min),
+            high: largest(ends),
+        }
+    };
+    Mixture {
+        shares: (0..profiles).map(share).collect(),
+        unexplained: share(profiles),
+    }
 }
 
-impl Trial {
-    /// Each profile's share and then the remainder, on the analytes in `rows`.
-    fn blend(&self, rows: &[usize], target: &[f64]) -> Vec<f64> {
-        let scattered: Vec<_> = rows
-            .iter()
-            .zip(target)
-            .map(|(&row, value)| value * self.scatter[row])
-            .collect();
-        let target = DVector::from(shares(&scattered));
-        let mut profiles = self.profiles.select_rows(rows);
-        for mut column in profiles.column_iter_mut() {
-            column /= column.sum().max(f64::MIN_POSITIVE);
-        }
-        let amounts = nnls(&profiles, &target);
-        let explained = (profiles * &amounts).inf(&target).sum().min(1.0);
-        shares(amounts.as_slice())
-            .into_iter()
-            .map(|share| share * explained)
-            .chain([1.0 - explained])
-            .collect()
-    }
+/// The ends of the central 95%, if there are any values.
+fn central(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    let Some(last) = values.len().checked_sub(1) else {
+        return values;
+    };
+    vec![values[last / 40], values[last - last / 40]]
 }
