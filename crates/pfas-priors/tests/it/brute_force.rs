@@ -64,7 +64,7 @@ fn random_scene(seed: u64) -> Scene {
                 i => flows[i % 4],
             }
         }))
-        .filter(|_| seed % 4 > 0),
+        .filter(|_| !seed.is_multiple_of(4)),
         label: rng.random(),
         samples: Vec::new(),
     };
