@@ -37,7 +37,6 @@ impl Cell {
 ///
 /// It can move to another thread but not be shared, so give each thread its own. Inputs are raw
 /// values: the network applies the model's normalisation.
-#[derive(Debug)]
 pub struct Network {
     encoder: Encoder,
     tensors: Tensors,
@@ -131,6 +130,16 @@ impl Network {
                     .remove(0),
             ),
         }
+    }
+}
+
+impl std::fmt::Debug for Network {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Network")
+            .field("architecture", &self.encoder.architecture)
+            .field("device", &self.encoder.device)
+            .field("kind", &self.encoder.kind)
+            .finish_non_exhaustive()
     }
 }
 

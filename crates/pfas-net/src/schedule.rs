@@ -99,7 +99,7 @@ impl Schedule {
     /// Checks every field against its range.
     ///
     /// # Errors
-    /// [`Error::Parameter`] for the first that is outside it.
+    /// [`Error::Parameter`](crate::Error::Parameter) for the first that is outside it.
     pub fn check(&self) -> Result<()> {
         require(
             (1..=100_000).contains(&self.epochs),

@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use ndarray::{ArrayView3, s};
+use ndarray::ArrayView3;
 use tch::{Kind, Tensor};
 
 use super::{product, transformer, upload};
@@ -28,7 +28,6 @@ pub fn layout(architecture: &Architecture, channels: &Channels) -> Layout {
 }
 
 /// The encoder's fixed parts: the input normalisation, and the position table on a device.
-#[derive(Debug)]
 pub struct Encoder {
     pub architecture: Architecture,
     pub channels: Channels,
@@ -38,6 +37,8 @@ pub struct Encoder {
     means: Vec<f32>,
     scales: Vec<f32>,
     largest: RefCell<Vec<f32>>,
+    /// Kept between batches, since fresh memory costs more to touch than to fill.
+    buffer: RefCell<Vec<f32>>,
     positions: Tensor,
 }
 
@@ -60,6 +61,7 @@ impl Encoder {
             means,
             scales,
             largest: RefCell::new(vec![0.0; run]),
+            buffer: RefCell::default(),
             positions: transformer::positions(
                 architecture.side(),
                 architecture.encoder.width,
@@ -115,13 +117,16 @@ impl Encoder {
             self.channels.as_slice().len(),
         );
         let length = size * side * run;
-        let (mut values, mut largest) = (Vec::new(), self.largest.borrow_mut());
+        let (mut values, mut largest) = (self.buffer.borrow_mut(), self.largest.borrow_mut());
+        let total = patches.len() * length;
         for (index, patch) in patches.enumerate() {
             check_shape(patch, [size, size, channels])?;
-            values.resize((index + 1) * length, 0.0);
-            for row in 0..size {
+            if values.len() < total {
+                values.resize(total, 0.0);
+            }
+            for (row, line) in patch.outer_iter().enumerate() {
                 // The rows of a slice of a larger array are contiguous, and so are not copied.
-                let line = patch.slice(s![row, .., ..]);
+
                 let line = line.as_standard_layout();
                 let line = line.as_slice().expect("it is in standard layout");
                 for (across, raw) in line.chunks_exact(run).enumerate() {
@@ -138,7 +143,12 @@ impl Encoder {
             }
         }
         let [side, token, channels] = self.dimensions();
-        Ok(upload(&values, self.device)?.f_view([-1, side * side, token * token, channels])?)
+        Ok(upload(&values[..total], self.device)?.f_view([
+            -1,
+            side * side,
+            token * token,
+            channels,
+        ])?)
     }
 
     /// The channel that has lain the most standard deviations from its mean in any array, and how many.

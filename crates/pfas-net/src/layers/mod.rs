@@ -27,6 +27,9 @@ pub(crate) struct Decoded {
 }
 
 fn product(tensors: &Tensors, x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
+    if tensors.kind == Kind::Float {
+        return Ok(x.f_linear(weight, Some(bias))?);
+    }
     Ok(tensors
         .cast(x)?
         .f_linear(&tensors.cast(weight)?, Some(tensors.cast(bias)?))?)

@@ -25,13 +25,10 @@ pub fn layout(layout: &mut Layout, prefix: &str, stack: Transformer) {
 }
 
 /// Runs the stack on (batch, token, width).
-pub fn forward(
-    tensors: &Tensors,
-    prefix: &str,
-    stack: Transformer,
-    mut x: Tensor,
-) -> Result<Tensor> {
+pub fn forward(tensors: &Tensors, prefix: &str, stack: Transformer, x: Tensor) -> Result<Tensor> {
     let (batch, tokens, width) = x.size3()?;
+    // On a matrix, a linear layer is one operation and not three, which counts in a small network.
+    let mut x = x.f_reshape([-1, width])?;
     for index in 0..stack.depth {
         let name = |part: &str| format!("{prefix}blocks.{index}.{part}");
         let normed = layer_norm(tensors, &name("norm1"), &x, EPSILON)?;
@@ -51,14 +48,15 @@ pub fn forward(
             false,
         )?
         .f_transpose(1, 2)?
-        .f_reshape([batch, tokens, width])?;
+        .f_reshape([-1, width])?;
         x = x.f_add(&linear(tensors, &name("attn.proj"), &attended)?)?;
 
         let normed = layer_norm(tensors, &name("norm2"), &x, EPSILON)?;
         let hidden = linear(tensors, &name("mlp.fc1"), &normed)?.f_gelu("none")?;
         x = x.f_add(&linear(tensors, &name("mlp.fc2"), &hidden)?)?;
     }
-    layer_norm(tensors, &format!("{prefix}norm"), &x, EPSILON)
+    Ok(layer_norm(tensors, &format!("{prefix}norm"), &x, EPSILON)?
+        .f_view([batch, tokens, width])?)
 }
 
 /// The sine and cosine codes, (token, width), of one frame of `side` x `side` tokens.
