@@ -20,9 +20,7 @@ Case = dict[str, Any]
 def confusion(rng: np.random.Generator, true: int, called: int) -> Case:
     """Five classes, of which only the first few are true and the first few called."""
     truth = rng.integers(0, true, 40)
-    predicted = np.where(
-        rng.random(40) < 0.5, truth % called, rng.integers(0, called, 40)
-    )
+    predicted = np.where(rng.random(40) < 0.5, truth % called, rng.integers(0, called, 40))
     scorers = {
         "iou": metrics.jaccard_score,
         "f1": metrics.f1_score,
@@ -34,10 +32,7 @@ def confusion(rng: np.random.Generator, true: int, called: int) -> Case:
         "predicted": predicted,
         "accuracy": metrics.accuracy_score(truth, predicted),
         "balanced_accuracy": metrics.balanced_accuracy_score(truth, predicted),
-        "macro": [
-            f(truth, predicted, average="macro", zero_division=0)
-            for f in scorers.values()
-        ],
+        "macro": [f(truth, predicted, average="macro", zero_division=0) for f in scorers.values()],
         "per_class": np.transpose(
             [
                 f(truth, predicted, labels=range(5), average=None, zero_division=0)
@@ -84,9 +79,7 @@ def wilcoxon(differences: np.ndarray, tied: bool) -> Case:
 def bootstrap(rng: np.random.Generator) -> Case:
     """The percentile interval of a skewed sample's mean."""
     values = np.round(rng.exponential(size=60), 3)
-    result = stats.bootstrap(
-        [values], np.mean, n_resamples=200_000, method="percentile", rng=rng
-    )
+    result = stats.bootstrap([values], np.mean, n_resamples=200_000, method="percentile", rng=rng)
     return {"values": values, "interval": list(result.confidence_interval)}
 
 
@@ -94,9 +87,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     answers = {
         "versions": {"scikit-learn": sklearn.__version__, "scipy": scipy.__version__},
-        "confusion": [
-            confusion(rng, *counts) for counts in [(5, 5), (4, 2), (2, 4), (3, 3)]
-        ],
+        "confusion": [confusion(rng, *counts) for counts in [(5, 5), (4, 2), (2, 4), (3, 3)]],
         "binary": [binary(rng, *shape) for shape in [(30, 0), (60, 1), (80, 3)]],
         "wilcoxon": [
             *(wilcoxon(np.round(rng.normal(0.4, 1, n), 5), False) for n in (6, 20, 60)),
