@@ -2,14 +2,17 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Location, Result};
 
 const MAX_TOML_BYTES: u64 = 1 << 20;
+/// A larger file is read in pieces of this size, on several threads.
+const PIECE: usize = 1 << 22;
 
 pub(crate) fn check_size(path: &Path, bytes: u64, limit: u64) -> Result<()> {
     if bytes > limit {
@@ -23,13 +26,30 @@ pub(crate) fn check_size(path: &Path, bytes: u64, limit: u64) -> Result<()> {
 }
 
 pub(crate) fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let file = File::open(path).map_err(Error::io(path))?;
+    let mut file = File::open(path).map_err(Error::io(path))?;
     let size = file.metadata().map_err(Error::io(path))?.len();
     check_size(path, size, limit)?;
     let mut bytes = Vec::new();
     bytes
         .try_reserve_exact(size as usize + 1)
         .map_err(|cause| Error::io(path)(cause.into()))?;
+    if size as usize > PIECE {
+        // There is room, as the line above showed. Fresh zeroed memory costs nothing until it is filled.
+        drop(bytes);
+        bytes = vec![0; size as usize + 1];
+        bytes.pop();
+        let read_piece = |(at, piece): (usize, &mut [u8])| {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start((at * PIECE) as u64))?;
+            file.read_exact(piece)
+        };
+        bytes
+            .par_chunks_mut(PIECE)
+            .enumerate()
+            .try_for_each(read_piece)
+            .map_err(Error::io(path))?;
+        file.seek(SeekFrom::Start(size)).map_err(Error::io(path))?;
+    }
     // A pipe reports no size, so the read is bounded too.
     file.take(limit + 1)
         .read_to_end(&mut bytes)

@@ -1,10 +1,10 @@
-//! From results to samples: repeats, isomers, field blanks and unique identifiers.
+//! From results to samples: repeats, isomers and field blanks.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Reason;
 use super::exclusion::Origin;
-use super::layout::{Layout, Shape};
+use super::layout::Layout;
 use super::names::Isomers;
 use super::quality::Kind;
 use super::subjects::Subject;
@@ -44,6 +44,12 @@ impl Draft {
         &mut drafts[at]
     }
 
+    pub fn merge_into(self, drafts: &mut Vec<Self>) {
+        let draft = Self::of(drafts, self.matrix, 0);
+        draft.readings.extend(self.readings);
+        draft.origins.extend(self.origins);
+    }
+
     pub fn len(&self) -> usize {
         self.readings.len()
     }
@@ -55,6 +61,13 @@ impl Draft {
 
     /// Leaves one reading an analyte, in order, and returns how many results went into them.
     fn settle(&mut self, left_out: &mut LeftOut, scratch: &mut Vec<Reading>) -> usize {
+        let is_plain = self
+            .origins
+            .iter()
+            .all(|(isomers, _)| *isomers == Isomers::All);
+        if is_plain && self.readings.is_sorted_by(|a, b| a.analyte < b.analyte) {
+            return self.len();
+        }
         let mut order: Vec<_> = self
             .readings
             .iter()
@@ -222,64 +235,6 @@ pub(super) fn samples(
     if let Some(text) = kept.iter().find_map(|(subject, _)| subject.unread_date) {
         notes.push(format!("dates such as {:?} are unreadable, or could be day first or month first; those samples have no date", crate::error::clipped(text)));
     }
-    name(&mut kept, layout.shape);
+    super::identifiers::assign(&mut kept, layout.shape);
     (kept.into_iter().map(|(_, sample)| sample).collect(), used)
-}
-
-/// Gives each sample its name, with whatever tells it from others of that name in brackets.
-fn name(samples: &mut [(&Subject<'_>, Sample)], shape: Shape) {
-    let mut namesakes = HashMap::<_, Vec<_>>::default();
-    for (at, (subject, _)) in samples.iter().enumerate() {
-        namesakes.entry(subject.name).or_default().push(at);
-    }
-    let mut taken: HashSet<String> = HashSet::default();
-    let mut shared: Vec<_> = Vec::new();
-    for (name, group) in &namesakes {
-        match group[..] {
-            [only] if !name.is_empty() => samples[only].1.id = (*name).to_owned(),
-            _ => shared.push(group),
-        }
-    }
-    shared.sort();
-    for group in shared {
-        let detail = |at: usize, which: usize| match samples[at].0.details.split_last() {
-            Some((_, details)) if which < details.len() => details[which].clone(),
-            _ => samples[at].1.matrix.to_string(),
-        };
-        let mut parts = vec![Vec::new(); group.len()];
-        let mut distinct = 1;
-        for which in 0..samples[group[0]].0.details.len() {
-            let mut longer = parts.clone();
-            longer
-                .iter_mut()
-                .zip(group)
-                .for_each(|(parts, &at)| parts.push(detail(at, which)));
-            let count = longer.iter().collect::<HashSet<_>>().len();
-            if count > distinct {
-                (parts, distinct) = (longer, count);
-            }
-        }
-        for (&at, mut parts) in group.iter().zip(parts) {
-            let (subject, sample) = &mut samples[at];
-            parts.retain(|part| !part.is_empty());
-            if distinct < group.len() || subject.name.is_empty() && parts.is_empty() {
-                parts.push(if shape == Shape::Down {
-                    format!("sample {}", subject.row.index)
-                } else {
-                    format!("row {}", subject.row.line())
-                });
-            }
-            sample.id = match (subject.name, parts.join(", ")) {
-                ("", parts) => parts,
-                (name, parts) if parts.is_empty() && taken.insert(name.to_owned()) => {
-                    sample.id = name.to_owned();
-                    continue;
-                }
-                (name, parts) => format!("{name} ({parts})"),
-            };
-            while namesakes.contains_key(sample.id.as_str()) || !taken.insert(sample.id.clone()) {
-                sample.id.push('*');
-            }
-        }
-    }
 }

@@ -62,7 +62,7 @@ fn split(text: &str) -> (&str, &str, &str) {
 }
 
 /// Reads a cell.
-#[inline]
+#[inline(always)]
 pub(super) fn read(row: Row<'_>, column: Column, codes: Codes<'_>) -> Result<Cell> {
     let text = row.text(column);
     let marks = match text.as_bytes() {
@@ -93,6 +93,7 @@ pub(super) fn read(row: Row<'_>, column: Column, codes: Codes<'_>) -> Result<Cel
     annotated(row, column, codes).map_err(|problem| row.error(column, problem))
 }
 
+#[inline(never)]
 fn annotated(row: Row<'_>, column: Column, codes: Codes<'_>) -> Result<Cell, &'static str> {
     let text = row.text(column);
     let only = |marks| {

@@ -80,7 +80,7 @@ pub(super) fn phrase(text: &str) -> Option<Marks> {
         } else if among(
             &key,
             "nd nondetect nondetects nondetected undetected nodetect nodetection nonedetected absent notpresent notfound bql bloq blq brl bmrl blor",
-        ) || key.starts_with("notdetect")
+        ) || mentions(&key, "notdetect nondetect")
             || below
                 && (among(&key, "rl mrl loq lor ql pql eql rdl lloq lq ld")
                     || mentions(&key, "report quanti loq limit"))
@@ -174,6 +174,9 @@ impl Codes<'_> {
         {
             return marks;
         }
+        if let Some((first, rest)) = text.split_once([',', ';']).filter(|_| text.len() < 200) {
+            return self.read(first.trim()) | self.read(rest.trim());
+        }
         let mut marks = Marks::NONE;
         for (signs, sign) in [
             (['<', '≤', '＜'], Marks::LESS),
@@ -190,8 +193,9 @@ impl Codes<'_> {
             .clone()
             .any(|code| code.len() > 5 && phrase(code).is_none() && self.own(code).is_none())
         {
-            // Prose, whose short words are not codes.
-            return marks | Marks::UNKNOWN;
+            // Prose, whose short words are not codes, though it may explain the code that it starts with.
+            let explained = codes.take(1).find(|code| among(code, "U UJ ND J"));
+            return marks | explained.map_or(Marks::UNKNOWN, |code| self.code(code));
         }
         codes.fold(marks, |marks, code| marks | self.code(code))
     }

@@ -7,14 +7,18 @@
 mod assemble;
 mod cell;
 mod exclusion;
+mod facts;
+mod identifiers;
 mod layout;
 mod marks;
+mod memo;
 mod names;
 mod options;
 mod quality;
 mod read;
 mod result;
 mod roles;
+mod sample_columns;
 mod subjects;
 
 use std::collections::BTreeMap;
@@ -56,7 +60,7 @@ pub struct LabFile {
     /// Choices made in reading that the user should see.
     pub notes: Vec<String>,
     layout: layout::Layout,
-    columns: subjects::SampleColumns,
+    columns: sample_columns::SampleColumns,
     used: usize,
     left_out: Vec<(exclusion::Origin, Reason)>,
 }

@@ -186,6 +186,9 @@ impl Names {
             }) {
                 [Some(first), Some(second)] if first != second => return Err([first, second]),
                 [Some(analyte), Some(_)] => return Ok(Some(analyte)),
+                // "(6:2)" makes a fluorotelomer of what would otherwise be PFOS.
+                [Some(analyte), None]
+                    if halves[1].contains(':') && !analyte.abbreviation().contains(':') => {}
                 [Some(analyte), None] if is_name(halves[1]) => found = Some(analyte),
                 [None, Some(analyte)] if is_name(halves[0]) => found = Some(analyte),
                 _ => {}
@@ -251,7 +254,10 @@ fn take_isomers(name: &str) -> (Isomers, String) {
             branched = true;
         } else if among(&word, "total tot sum") {
             total = true;
-        } else if !among(&word, "isomer isomers of and all pre top oxidation") {
+        } else if !among(
+            &word,
+            "isomer isomers of and its salts all pre top oxidation",
+        ) {
             stem.push_str(piece);
             continue;
         }

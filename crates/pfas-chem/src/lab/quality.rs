@@ -38,7 +38,7 @@ fn described(text: &str) -> Option<Kind> {
         || has("spike spiked fortified")
     {
         Some(Kind::LabControl)
-    } else if has("blank blanks blk rinsate")
+    } else if has("blank blanks rinsate")
         || mentions(&whole, "fieldblan tripblan equipmentblan equipblan")
     {
         Some(Kind::FieldBlank)
@@ -51,7 +51,7 @@ fn described(text: &str) -> Option<Kind> {
 pub(super) fn of_type(text: &str, coded: bool) -> Kind {
     let whole = key(text);
     let code = whole.trim_end_matches(|c: char| c.is_ascii_digit());
-    if among(code, "fb frb eb tb erb eqb") || coded && among(code, "ab rb") {
+    if among(code, "fb frb eb tb erb eqb blk") || coded && among(code, "ab rb") {
         Kind::FieldBlank
     } else if among(
         code,
@@ -70,13 +70,12 @@ pub(super) fn of_type(text: &str, coded: bool) -> Kind {
     }
 }
 
-/// Reads the name of a sample or, if `is_sample` is false, of its place.
-pub(super) fn of_name(text: &str, is_sample: bool) -> Kind {
+/// Reads the name of a sample or, if `is_sample` is false, of its place. Short codes count for less
+/// where a sample has coordinates: LCS and TB are also a lake and a river.
+pub(super) fn of_name(text: &str, is_sample: bool, is_located: bool) -> Kind {
     // Most names need no closer look.
-    if !text
-        .bytes()
-        .any(|byte| matches!(byte.to_ascii_lowercase(), b'b' | b'c' | b'i' | b'm' | b'p'))
-    {
+    let is_plain = |letters: &str| letters.len() < 3 && !letters.ends_with(['b', 'B', 's', 'S']);
+    if text.split(|c: char| !c.is_ascii_alphabetic()).all(is_plain) {
         return Kind::Field;
     }
     if let Some(kind) = described(text) {
@@ -101,12 +100,12 @@ pub(super) fn of_name(text: &str, is_sample: bool) -> Kind {
     if is_sample
         && (is_spike
             || among(&whole, "ms msd mb")
-            || has("lcs lcsd llcs opr llopr lrb lfb lfsm ccv"))
+            || !is_located && has("lcs lcsd llcs opr llopr lrb lfb lfsm ccv"))
     {
         Kind::LabControl
     } else if has("fb frb qcfb qceb qctb eqb") {
         Kind::FieldBlank
-    } else if is_sample && has("tb eb mb erb") {
+    } else if is_sample && !is_located && has("tb eb mb erb blk") {
         Kind::PerhapsBlank
     } else {
         Kind::Field

@@ -1,17 +1,23 @@
 //! Going through a table, so that each result is either kept or counted.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::assemble::{self, Draft};
 use super::exclusion::Origin;
+use super::facts::{SheetFacts, Tally};
 use super::layout::{Layout, Shape, Slot};
 use super::names::Identity;
 use super::quality::Kind;
 use super::result::Interpreter;
-use super::subjects::{SampleColumns, Subjects};
+use super::sample_columns::SampleColumns;
+use super::subjects::{self, Subject, Subjects};
 use super::{LabFile, LabOptions, Reason};
-use crate::error::listed;
+
 use crate::lab::cell::looks_like_result;
+use crate::text::is_same;
 use crate::{Column, Error, Result, Row, Unit};
 
 pub(super) struct Sheet {
@@ -23,7 +29,16 @@ pub(super) struct Sheet {
 /// The analyte that a row names, with any unit in that name. Each spelling is looked up once.
 struct RowNames<'a> {
     layout: &'a Layout,
-    seen: HashMap<[&'a str; 4], (Identity, Option<Unit>)>,
+    seen: Vec<Seen<'a>>,
+    positions: HashMap<[&'a str; 4], usize>,
+    previous: usize,
+}
+
+struct Seen<'a> {
+    /// Up to three names, and the CAS number.
+    cells: [&'a str; 4],
+    meaning: (Identity, Option<Unit>),
+    next: usize,
 }
 
 impl<'a> RowNames<'a> {
@@ -31,15 +46,30 @@ impl<'a> RowNames<'a> {
         if let Some((identity, _)) = slot.analyte {
             return Ok((identity, None));
         }
-        let text = |column: Option<&Column>| column.map_or("", |&column| row.text(column));
         let names = &self.layout.name_columns;
-        let cells = [
-            text(names.first()),
-            text(names.get(1)),
-            text(names.get(2)),
-            text(self.layout.cas_column.as_ref()),
-        ];
-        if let Some(&known) = self.seen.get(&cells) {
+        let mut cells = [""; 4];
+        for (cell, &column) in cells[..3].iter_mut().zip(names) {
+            *cell = row.text(column);
+        }
+        if let Some(column) = self.layout.cas_column {
+            cells[3] = row.text(column);
+        }
+        // Analytes mostly come in the same order, so the one that followed last time is tried first.
+        let guess = self.seen.get(self.previous).map_or(0, |seen| seen.next);
+        let same = |seen: &Seen<'_>| seen.cells.iter().zip(cells).all(|(a, b)| is_same(a, b));
+        let at = if self.seen.get(guess).is_some_and(same) {
+            guess
+        } else {
+            self.look_up(row, cells)?
+        };
+        self.seen[self.previous].next = at;
+        self.previous = at;
+        Ok(self.seen[at].meaning)
+    }
+
+    fn look_up(&mut self, row: Row<'a>, cells: [&'a str; 4]) -> Result<usize> {
+        let names = &self.layout.name_columns;
+        if let Some(&known) = self.positions.get(&cells) {
             return Ok(known);
         }
         let (unit, first) = Unit::take_from(cells[0]);
@@ -52,27 +82,135 @@ impl<'a> RowNames<'a> {
                 cells[3],
             )
             .map_err(fault)?;
-        self.seen.insert(cells, (identity, unit));
-        Ok((identity, unit))
+        self.positions.insert(cells, self.seen.len());
+        self.seen.push(Seen {
+            cells,
+            meaning: (identity, unit),
+            next: 0,
+        });
+        Ok(self.seen.len() - 1)
     }
 }
+
+/// What some rows hold.
+#[derive(Default)]
+struct Part<'a> {
+    subjects: Vec<Subject<'a>>,
+    /// For each subject, its results by matrix.
+    drafts: Vec<Vec<Draft>>,
+    left_out: Vec<(Origin, Reason)>,
+    tally: Tally<'a>,
+}
+
+/// Fewer results than this are not worth a thread.
+const PART: usize = 50_000;
 
 pub(super) fn read(layout: Layout, options: &LabOptions) -> Result<Sheet> {
     layout.check_named_columns(options)?;
     let columns = SampleColumns::new(&layout, options);
-    let mut names = RowNames {
-        layout: &layout,
-        seen: HashMap::default(),
+    let facts = SheetFacts::new(&layout);
+    let rows = layout.results.len();
+    let step = rows
+        .div_ceil(rayon::current_num_threads())
+        .max(PART.div_ceil(layout.slots.len().max(1)));
+    let starts: Vec<_> = (0..rows).step_by(step).collect();
+    let parts: Vec<_> = starts
+        .par_iter()
+        .map(|&start| read_part(&layout, &columns, &facts, options, start..start + step))
+        .collect();
+    let mut all = Part::default();
+    for part in parts {
+        let part = part?;
+        all.subjects.extend(part.subjects);
+        all.drafts.extend(part.drafts);
+        all.left_out.extend(part.left_out);
+        all.tally.add(part.tally);
+    }
+    let Part {
+        subjects,
+        mut drafts,
+        mut left_out,
+        tally,
+    } = all;
+    for (at, first) in subjects::firsts(&subjects, &columns)
+        .into_iter()
+        .enumerate()
+        .filter(|(at, first)| at != first)
+    {
+        for draft in std::mem::take(&mut drafts[at]) {
+            draft.merge_into(&mut drafts[first]);
+        }
+    }
+
+    let mut notes = tally.notes();
+    let (samples, used) = assemble::samples(&layout, &subjects, drafts, &mut left_out, &mut notes);
+    left_out.par_sort_unstable();
+    if let Some((origin, _)) = left_out
+        .iter()
+        .find(|(_, reason)| *reason == Reason::Repeat)
+        .filter(|_| !columns.identify_samples())
+    {
+        let problem = "an analyte repeats, and no recognised column tells the samples apart; name one with the id-column option";
+        return Err(Error::format(
+            layout.results.row_at(origin.row as usize).location(),
+            problem,
+        ));
+    }
+    if columns.ids.is_empty() {
+        notes.push(
+            "no column names the samples, so they are named by their dates or rows".to_owned(),
+        );
+    }
+    let states_units = tally.used_file_unit;
+    if states_units && options.units.is_some() {
+        notes.push(
+            "the file states units, and these were used in preference to the units option"
+                .to_owned(),
+        );
+    }
+    let file = LabFile {
+        samples,
+        notes,
+        layout,
+        columns,
+        used,
+        left_out,
     };
-    let mut subjects = Subjects::new(&columns, layout.shape, options);
-    let mut interpreter = Interpreter::new(&layout, options);
-    // For each subject, its results by matrix.
+    if file.samples.is_empty() {
+        let reasons = file.exclusion_lines();
+        let detail = if reasons.is_empty() {
+            "the table has no rows".to_owned()
+        } else {
+            reasons.join("; ")
+        };
+        return Err(Error::NoResults {
+            at: Box::new(file.table().location().clone()),
+            detail,
+        });
+    }
+    Ok(Sheet { file, states_units })
+}
+
+fn read_part<'a>(
+    layout: &'a Layout,
+    columns: &'a SampleColumns,
+    facts: &'a SheetFacts,
+    options: &'a LabOptions,
+    rows: Range<usize>,
+) -> Result<Part<'a>> {
+    let mut names = RowNames {
+        layout,
+        seen: Vec::new(),
+        positions: HashMap::default(),
+        previous: 0,
+    };
+    let mut subjects = Subjects::new(columns, layout.shape, options);
+    let mut interpreter = Interpreter::new(layout, facts, options);
     let mut drafts: Vec<Vec<Draft>> = Vec::new();
     let mut left_out = Vec::new();
-
-    for row in layout.results.rows() {
+    for row in layout.results.rows_in(rows) {
         let mut is_counted = false;
-        let is_wordy = layout.shape == Shape::Wide && is_wordy(row, &layout);
+        let is_wordy = layout.shape == Shape::Wide && is_wordy(row, layout);
         for (at, slot) in layout.slots.iter().enumerate() {
             if layout.shape != Shape::Long && is_vacant(row, slot) {
                 continue;
@@ -135,47 +273,13 @@ pub(super) fn read(layout: Layout, options: &LabOptions) -> Result<Sheet> {
         }
     }
 
-    let mut notes = Vec::new();
-    let (samples, used) =
-        assemble::samples(&layout, &subjects.list, drafts, &mut left_out, &mut notes);
-    left_out.sort_unstable();
-    if interpreter.zeros > 0 {
-        notes.push(format!(
-            "{} results of zero were read as non-detects",
-            interpreter.zeros
-        ));
-    }
-    if !interpreter.unknown_codes.is_empty() {
-        notes.push(format!(
-            "qualifiers with codes of no known meaning, which changed nothing: {}",
-            listed(&Vec::from_iter(interpreter.unknown_codes))
-        ));
-    }
-    if columns.ids.is_empty() {
-        notes.push("no column names the samples, so they are named by their rows".to_owned());
-    }
-    let states_units = interpreter.used_file_unit;
-    let file = LabFile {
-        samples,
-        notes,
-        layout,
-        columns,
-        used,
+    drafts.resize_with(subjects.list.len(), Vec::new);
+    Ok(Part {
+        subjects: subjects.list,
+        drafts,
         left_out,
-    };
-    if file.samples.is_empty() {
-        let reasons = file.exclusion_lines();
-        let detail = if reasons.is_empty() {
-            "the table has no rows".to_owned()
-        } else {
-            reasons.join("; ")
-        };
-        return Err(Error::NoResults {
-            at: Box::new(file.table().location().clone()),
-            detail,
-        });
-    }
-    Ok(Sheet { file, states_units })
+        tally: interpreter.tally,
+    })
 }
 
 /// Whether a slot has neither a value, nor a flag or limit of its own.
@@ -206,5 +310,7 @@ fn is_wordy(row: Row<'_>, layout: &Layout) -> bool {
             .filter(|cell| !cell.is_empty())
     };
     let is_heading = |cell| super::roles::Heading::new(0, cell).is(super::roles::Role::Value);
-    !cells().any(looks_like_result) && cells().any(is_heading)
+    !cells().any(|cell| {
+        cell.starts_with(|c: char| c == '<' || c.is_ascii_digit()) || looks_like_result(cell)
+    }) && cells().any(is_heading)
 }

@@ -1,20 +1,18 @@
 //! Interpreting the cells of one result.
 
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
-
-use foldhash::HashMap;
-
 use super::cell::{self, Cell};
-use super::layout::{Layout, Limit, Quantity, Slot};
+use super::facts::{SheetFacts, Tally};
+use super::layout::{Layout, Quantity, Slot};
 use super::marks::{Codes, Marks, Source};
-use super::roles::Role;
+use super::memo::Memo;
 use super::subjects::Subject;
 use super::{LabOptions, Reason};
 use crate::text::{is_placeholder, key, mentions};
 use crate::unit::Per;
-use crate::{Analyte, Column, Error, Flags, Matrix, Measurement, Reading, Result, Row, Unit};
+use crate::{Analyte, Error, Flags, Matrix, Measurement, Reading, Result, Row, Unit};
 
+/// A limit, and its own unit if it has one.
+type Bound = (f64, Option<Unit>);
 /// A unit, or the reason why results in it are left out.
 type Stated = Result<Unit, Reason>;
 /// A reading in the unit of its matrix, or the reason why it is left out.
@@ -22,64 +20,56 @@ pub(super) type Outcome = Result<(Matrix, Reading), Reason>;
 
 pub(super) struct Interpreter<'a> {
     layout: &'a Layout,
+    facts: &'a SheetFacts,
     codes: Codes<'a>,
-    marks: HashMap<(&'a str, Role), Marks>,
-    units: HashMap<&'a str, Option<Stated>>,
-    /// The one unit in a column, for non-detects whose own cell is empty.
-    column_units: HashMap<Column, Option<Unit>>,
-    sheet_unit: Option<Unit>,
-    k_means_non_detect: OnceCell<Option<bool>>,
-    pub used_file_unit: bool,
-    pub zeros: usize,
-    pub unknown_codes: BTreeSet<&'a str>,
+    marks: Memo<'a, Marks>,
+    units: Memo<'a, Option<Stated>>,
+    limits: Memo<'a, Option<Cell>>,
+    /// Whether a kind of limit is a detection limit, and whether it is an upper limit.
+    limit_kinds: Memo<'a, (bool, bool)>,
+    pub tally: Tally<'a>,
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new(layout: &'a Layout, options: &'a LabOptions) -> Self {
+    pub fn new(layout: &'a Layout, facts: &'a SheetFacts, options: &'a LabOptions) -> Self {
+        let width = layout.results.headers().len();
         Self {
             layout,
+            facts,
             codes: Codes {
                 source: layout.source,
                 options,
             },
-            marks: HashMap::default(),
-            units: HashMap::default(),
-            column_units: HashMap::default(),
-            sheet_unit: layout.stated_unit(),
-            k_means_non_detect: OnceCell::new(),
-            used_file_unit: false,
-            zeros: 0,
-            unknown_codes: BTreeSet::new(),
+            marks: Memo::new(width),
+            units: Memo::new(width),
+            limits: Memo::new(width),
+            limit_kinds: Memo::new(width),
+            tally: Tally::default(),
         }
     }
 
+    #[inline]
     fn marks(&mut self, row: Row<'a>, slot: &Slot) -> Marks {
         let mut all = Marks::NONE;
         for &(column, role) in &slot.marks {
-            let text = row.text(column);
-            if !text.is_empty() {
-                all |= *self.marks.entry((text, role)).or_insert_with(|| {
-                    let marks = self.codes.cell(text, role);
-                    if marks.has(Marks::UNKNOWN) {
-                        self.unknown_codes.insert(text);
-                    }
-                    marks
-                });
-            }
+            let read = |text| {
+                let marks = self.codes.cell(text, role);
+                if marks.has(Marks::UNKNOWN) {
+                    self.tally.unknown_codes.insert(text);
+                }
+                marks
+            };
+            all |= self.marks.get(row, column, read).unwrap_or_default();
         }
         all
     }
 
     /// The unit that a quantity's own columns or header give.
+    #[inline(always)]
     fn unit(&mut self, row: Row<'a>, quantity: &Quantity) -> Option<Stated> {
         let mut found = None;
-        for text in quantity
-            .unit_columns
-            .iter()
-            .map(|&column| row.text(column))
-            .filter(|text| !text.is_empty())
-        {
-            let stated = *self.units.entry(text).or_insert_with(|| {
+        for &column in &quantity.unit_columns {
+            let read = |text: &str| {
                 let is_recovery = text.contains('%') || mentions(&key(text), "percent pct");
                 (!is_placeholder(text)).then(|| {
                     Unit::recognise(text).ok_or(if is_recovery {
@@ -88,7 +78,8 @@ impl<'a> Interpreter<'a> {
                         Reason::OtherUnit
                     })
                 })
-            });
+            };
+            let stated = self.units.get(row, column, read).flatten();
             match (found, stated) {
                 (None, Some(Ok(unit))) if unit.per != Per::Parts => return stated,
                 (None, _) => found = stated,
@@ -102,84 +93,63 @@ impl<'a> Interpreter<'a> {
         found.or(quantity.unit.map(Ok))
     }
 
-    fn column_unit(&mut self, quantity: &Quantity) -> Option<Unit> {
-        let column = *quantity.unit_columns.first()?;
-        *self.column_units.entry(column).or_insert_with(|| {
-            let texts: BTreeSet<_> = self
-                .layout
-                .results
-                .rows()
-                .map(|row| row.text(column))
-                .collect();
-            Unit::agreed(texts.into_iter().filter_map(Unit::recognise))
-        })
-    }
-
-    /// A limit's number, which is none if it is zero or not a number.
-    fn limit(&self, row: Row<'a>, limit: &Limit) -> Result<Option<Cell>> {
-        let row = limit
-            .row
-            .map_or(row, |index| self.layout.results.row_at(index));
-        match cell::read(row, limit.quantity.column, self.codes) {
-            Ok(cell) => Ok(cell
-                .number
-                .is_some_and(|number| number > 0.0)
-                .then_some(cell)),
-            Err(fault)
-                if row
-                    .text(limit.quantity.column)
-                    .starts_with(|c: char| c.is_ascii_digit()) =>
+    /// The reporting limit and the detection limit, each with its own unit if it has one, and
+    /// whether either belongs to this result alone.
+    #[inline]
+    fn limits(
+        &mut self,
+        row: Row<'a>,
+        slot: &Slot,
+        marks: Marks,
+    ) -> Result<([Option<Bound>; 2], bool)> {
+        let (mut limits, mut has_own) = ([None; 2], false);
+        for limit in &slot.limits {
+            let read_kind =
+                |text: &str| (key(text).contains("detect"), key(text).contains("upper"));
+            let kind = limit
+                .kind_column
+                .and_then(|column| self.limit_kinds.get(row, column, read_kind));
+            let (is_detection_limit, is_upper) = kind.unwrap_or((limit.is_detection_limit, false));
+            if limits[usize::from(is_detection_limit)].is_some()
+                || is_upper && !marks.has(Marks::GREATER)
             {
-                Err(fault)
+                continue;
             }
-            Err(_) => Ok(None),
-        }
-    }
-
-    /// Whether K marks non-detects: it does if most of its values equal a limit or, in a file with
-    /// no limits, if nothing else marks them. `None` if that leaves it open.
-    fn k_means_non_detect(&self) -> Option<bool> {
-        *self.k_means_non_detect.get_or_init(|| {
-            let (mut at_limit, mut elsewhere, mut other_marks) = (0, 0, false);
-            let mut seen = HashMap::default();
-            for (row, slot) in self
-                .layout
-                .results
-                .rows()
-                .flat_map(|row| self.layout.slots.iter().map(move |slot| (row, slot)))
+            let (at, column) = (
+                limit
+                    .row
+                    .map_or(row, |index| self.layout.results.row_at(index)),
+                limit.quantity.column,
+            );
+            let cell = match self
+                .limits
+                .get(at, column, |_| cell::read(at, column, self.codes).ok())
             {
-                let value = cell::read(row, slot.values[0].column, self.codes).unwrap_or_default();
-                let marks = slot
-                    .marks
-                    .iter()
-                    .fold(value.marks, |marks, &(column, role)| {
-                        marks
-                            | *seen
-                                .entry((row.text(column), role))
-                                .or_insert_with(|| self.codes.cell(row.text(column), role))
-                    });
-                other_marks |= marks.has(Marks::NOT_DETECTED | Marks::LESS);
-                let mut limits = slot
-                    .limits
-                    .iter()
-                    .filter_map(|limit| self.limit(row, limit).ok()??.number)
-                    .peekable();
-                if marks.has(Marks::K) && limits.peek().is_some() {
-                    *if limits.any(|limit| value.number.is_none_or(|value| value == limit)) {
-                        &mut at_limit
-                    } else {
-                        &mut elsewhere
-                    } += 1;
+                // Words may stand in for a limit, but a number must be readable.
+                Some(None) if at.text(column).starts_with(char::is_numeric) => {
+                    Some(cell::read(at, column, self.codes)?)
                 }
+                cell => cell.flatten(),
+            };
+            if let Some(Cell {
+                number: Some(number),
+                unit,
+                ..
+            }) = cell
+                && number > 0.0
+                && let Ok(unit) = unit
+                    .map(Ok)
+                    .or_else(|| self.unit(row, &limit.quantity))
+                    .transpose()
+            {
+                limits[usize::from(is_detection_limit)] = Some((number, unit));
+                has_own |= limit.is_own;
             }
-            if at_limit + elsewhere > 0 {
-                Some(at_limit > elsewhere)
-            } else {
-                (!other_marks).then_some(true)
-            }
-        })
+        }
+        Ok((limits, has_own))
     }
 
+    #[inline]
     pub fn read(
         &mut self,
         row: Row<'a>,
@@ -220,43 +190,19 @@ impl<'a> Interpreter<'a> {
             return Ok(Err(reason));
         }
         if cell.marks.has(Marks::UNKNOWN) {
-            self.unknown_codes.insert(
+            self.tally.unknown_codes.insert(
                 row.text(value.column)
                     .trim_start_matches(|c: char| !c.is_alphabetic()),
             );
         }
 
-        // The reporting limit, then the detection limit, each with its own unit if it has one.
-        let (mut limits, mut has_own_limit) = ([None; 2], false);
-        for limit in &slot.limits {
-            let kind = limit
-                .kind_column
-                .map(|column| key(row.text(column)))
-                .filter(|kind| !kind.is_empty());
-            let is_detection_limit = kind
-                .as_ref()
-                .map_or(limit.is_detection_limit, |kind| kind.contains("detect"));
-            if limits[usize::from(is_detection_limit)].is_none()
-                && (marks.has(Marks::GREATER) || !kind.is_some_and(|kind| kind.contains("upper")))
-                && let Some(Cell {
-                    number: Some(number),
-                    unit,
-                    ..
-                }) = self.limit(row, limit)?
-                && let Ok(unit) = unit
-                    .map(Ok)
-                    .or_else(|| self.unit(row, &limit.quantity))
-                    .transpose()
-            {
-                limits[usize::from(is_detection_limit)] = Some((number, unit));
-                has_own_limit |= limit.is_own;
-            }
-        }
+        let (limits, has_own_limit) = self.limits(row, slot, marks)?;
         if marks.has(Marks::K) && !marks.has(Marks::NOT_DETECTED | Marks::LESS) {
             let unsure = "is flagged K, which means a non-detect to some sources and an estimate to others; give its meaning under [qualifiers] in a mapping file";
             let is_non_detect = !marks.has(Marks::ESTIMATED | Marks::DETECTED)
                 && self
-                    .k_means_non_detect()
+                    .facts
+                    .k_means_non_detect(self.layout, self.codes)
                     .ok_or_else(|| row.error(value.column, unsure))?;
             marks |= if is_non_detect {
                 Marks::NOT_DETECTED
@@ -279,10 +225,10 @@ impl<'a> Interpreter<'a> {
                 .iter()
                 .flatten()
                 .find_map(|(_, unit)| *unit)
-                .or_else(|| self.column_unit(value));
+                .or_else(|| self.facts.column_unit(self.layout, value));
         }
-        let file_unit = file_unit.or(self.sheet_unit);
-        self.used_file_unit |= file_unit.is_some();
+        let file_unit = file_unit.or(self.facts.unit);
+        self.tally.used_file_unit |= file_unit.is_some();
         let given_matrix = subject.matrix.or(self.codes.options.matrix);
         let has_no_number = cell.number.is_none_or(|number| number == 0.0) && limits == [None; 2];
         let any_unit = given_matrix.filter(|_| has_no_number).map(|matrix| {
@@ -325,7 +271,11 @@ impl<'a> Interpreter<'a> {
                 "or its limit is more than the mass of the sample; check the number and its unit",
             ));
         }
-        self.zeros += usize::from(cell.number == Some(0.0) && !is_censored);
+        self.tally.zeros += usize::from(cell.number == Some(0.0) && !is_censored);
+        self.tally.implied += usize::from(
+            cell.number.is_none()
+                && !marks.has(Marks::NOT_DETECTED | Marks::LESS | Marks::TRACE | Marks::GREATER),
+        );
         let (measurement, flags) = measurement(
             number,
             marks,

@@ -4,7 +4,9 @@
 //! and any number of *modifiers*. So `REPORT_RESULT_TEXT` and `ResultMeasureValue` are results, and
 //! `Result comment` and `Analysis date` are nothing. Case and punctuation play no part.
 
-use crate::text::key;
+use std::sync::LazyLock;
+
+use crate::text::{key, mentions};
 use crate::{Column, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +54,7 @@ const LIMIT: &str = "minimum method lab laboratory practical sample value measur
 const WHEN: &str = "sample samp sampling collection collect collected sampled activity start of time gm and taken local field";
 
 /// Role, cores (the earlier, the better a column suits) and modifiers. The first match wins.
+#[rustfmt::skip]
 const GRAMMAR: &[(Role, &str, &str)] = &[
     (
         Role::Cas,
@@ -67,8 +70,8 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
     ),
     (
         Role::Value,
-        "result concentration conc parval finding amount value measurement measure va v",
-        "report reported final lab analytical analysis measured numeric num number text txt gm sample \
+        "result concentration conc parval finding value amount measurement measure va v",
+        "report reported final lab analytical analysis measured numeric num text txt gm sample \
          analyte parameter pfas test formatted in s",
     ),
     (
@@ -183,23 +186,19 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
 pub(super) type Rank = (u8, u8);
 
 /// The best way to spell `key`, if there is one with a core.
-fn spell(key: &str, cores: &str, modifiers: &str) -> Option<Rank> {
-    const NO_CORE: u8 = u8::MAX;
+fn spell(key: &str, words: &[(&str, u8)]) -> Option<Rank> {
     let mut best = [None; LONGEST + 1];
     best[0] = Some((NO_CORE, 0));
     for at in 0..key.len() {
-        let Some((core, words)) = best[at] else {
+        let Some((core, count)) = best[at] else {
             continue;
         };
-        let ranked = cores.split_ascii_whitespace().zip(0..).chain(
-            modifiers
-                .split_ascii_whitespace()
-                .map(|word| (word, NO_CORE)),
-        );
-        for (word, rank) in
-            ranked.filter(|(word, _)| key.as_bytes()[at..].starts_with(word.as_bytes()))
+        let rest = &key.as_bytes()[at..];
+        for &(word, rank) in words
+            .iter()
+            .filter(|(word, _)| word.as_bytes()[0] == rest[0] && rest.starts_with(word.as_bytes()))
         {
-            let next: Rank = (core.min(rank), words + 1);
+            let next: Rank = (core.min(rank), count + 1);
             let end = &mut best[at + word.len()];
             *end = Some(end.map_or(next, |other: Rank| other.min(next)));
         }
@@ -208,6 +207,23 @@ fn spell(key: &str, cores: &str, modifiers: &str) -> Option<Rank> {
 }
 
 const LONGEST: usize = 64;
+const NO_CORE: u8 = u8::MAX;
+
+/// Each role's words, with the cores' ranks.
+static WORDS: LazyLock<Vec<Vec<(&str, u8)>>> = LazyLock::new(|| {
+    let ranked = |(_, cores, modifiers): &(Role, &'static str, &'static str)| {
+        cores
+            .split_ascii_whitespace()
+            .zip(0..)
+            .chain(
+                modifiers
+                    .split_ascii_whitespace()
+                    .map(|word| (word, NO_CORE)),
+            )
+            .collect()
+    };
+    GRAMMAR.iter().map(ranked).collect()
+});
 
 /// The role of a header that has no unit in it. A number at its end does not count.
 pub(super) fn role(header: &str) -> Option<(Role, Rank)> {
@@ -221,7 +237,8 @@ pub(super) fn role(header: &str) -> Option<(Role, Rank)> {
     }
     GRAMMAR
         .iter()
-        .find_map(|(role, cores, modifiers)| Some((*role, spell(key, cores, modifiers)?)))
+        .zip(&*WORDS)
+        .find_map(|((role, ..), words)| Some((*role, spell(key, words)?)))
 }
 
 /// A column and what its header says.
@@ -253,6 +270,16 @@ impl Heading {
             key: key(&rest),
             unit,
         }
+    }
+
+    /// Whether a header that has no role still reads like that of an identifier, as `NAWQA_ID` does.
+    pub fn may_identify(&self) -> bool {
+        self.role.is_none()
+            && self.key.ends_with("id")
+            && !mentions(
+                &self.key,
+                "acid solid liquid batch project result method analyte chem param",
+            )
     }
 
     pub fn is(&self, role: Role) -> bool {

@@ -69,6 +69,11 @@ fn month_named(word: &str) -> Option<u32> {
 
 fn parse(text: &str) -> Option<Parsed> {
     let certain = |date: Option<Date>| date.map(|date| Parsed::Certain(date, None));
+    if let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes()
+        && let (Ok(month), Ok(day)) = (text[5..7].parse(), text[8..].parse())
+    {
+        return certain(date(&text[..4], month, day));
+    }
     if let Ok(serial @ 10_000.0..80_000.0) = text.parse::<f64>() {
         let (year, month, day, ..) =
             ExcelDateTime::new(serial, ExcelDateTimeType::DateTime, false).to_ymd_hms_milli();

@@ -3,11 +3,16 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use csv_core::ReadRecordResult;
 use encoding_rs::Encoding;
+use rayon::prelude::*;
 
-use super::grid::{Grid, GridBuilder};
+use super::grid::{Grid, Span, no_memory, within};
+use super::split::{Block, split};
+use super::{MAX_CELLS, MAX_FILE_BYTES};
 use crate::{Error, Location, Result};
+
+/// Less text than this is not worth a thread.
+const BLOCK_BYTES: usize = 1 << 20;
 
 pub(super) fn read(origin: Location, bytes: Vec<u8>, encoding: &'static Encoding) -> Result<Grid> {
     let (mut bytes, start) = match encoding.decode(&bytes).0 {
@@ -17,72 +22,85 @@ pub(super) fn read(origin: Location, bytes: Vec<u8>, encoding: &'static Encoding
             (bytes, mark_length)
         }
     };
-    let mut builder = GridBuilder::new(origin);
-    builder.check_text(bytes.len())?;
+    within(&origin, bytes.len(), MAX_FILE_BYTES, "bytes of text")?;
+    bytes.try_reserve_exact(1).map_err(no_memory(&origin))?;
+    bytes.push(b'\n');
     let separator = separator(&bytes[start..]);
-    let length = split(&mut bytes, start, separator, &mut builder)?;
-    bytes.truncate(length);
+    let blocks = blocks(&origin, &bytes, start, separator)?;
+    within(
+        &origin,
+        blocks.iter().map(|block| block.starts.len()).sum(),
+        MAX_CELLS,
+        "cells",
+    )?;
+
+    let (mut starts, mut rows, mut lines) = (Vec::new(), Vec::new(), 0);
+    for (mut block, number) in blocks.into_iter().zip(0..) {
+        for cell in block.escaped {
+            unescape(&mut bytes[cell]);
+        }
+        if number == 0 {
+            rows = block.rows;
+        } else {
+            rows.try_reserve(block.rows.len())
+                .map_err(no_memory(&origin))?;
+            rows.extend(block.rows.drain(..).map(|span| Span {
+                block: number,
+                line: span.line + lines,
+                ..span
+            }));
+        }
+        starts.push(block.starts);
+        lines += block.lines;
+    }
     let text = String::from_utf8(bytes)
-        .map_err(|cause| Error::format(builder.origin().clone(), cause.to_string()))?;
-    Ok(builder.finish(text, Some(separator)))
+        .map_err(|cause| Error::format(origin.clone(), cause.to_string()))?;
+    Ok(Grid::new(origin, Some(separator), text, starts, rows))
 }
 
-/// Splits `bytes[read..]` into cells and moves their text to the front of the same buffer, which
-/// is safe because a cell is never longer than its source. Returns the length of that text.
-fn split(
-    bytes: &mut [u8],
-    mut read: usize,
-    separator: u8,
-    builder: &mut GridBuilder,
-) -> Result<usize> {
-    let mut reader = csv_core::ReaderBuilder::new().delimiter(separator).build();
-    let (mut text, mut ends) = (vec![0; 1 << 16], vec![0; 1 << 10]);
-    let (mut written, mut line) = (0, 0);
-    loop {
-        while let Some(&end @ (b'\r' | b'\n')) = bytes.get(read) {
-            reader.set_line(reader.line() + u64::from(end == b'\n'));
-            read += 1;
+/// Splits the text on several threads. A cut at a line end may fall inside quotes, which leaves a
+/// quotation open in the block before it; the text is then split in one piece.
+fn blocks(origin: &Location, bytes: &[u8], start: usize, separator: u8) -> Result<Vec<Block>> {
+    let step = bytes
+        .len()
+        .div_ceil(rayon::current_num_threads())
+        .max(BLOCK_BYTES);
+    let next_cut = |&cut: &usize| {
+        let from = (cut + step).min(bytes.len() - 1);
+        (cut < bytes.len()).then(|| {
+            memchr::memchr(b'\n', &bytes[from..]).map_or(bytes.len(), |end| from + end + 1)
+        })
+    };
+    let cuts: Vec<_> = std::iter::successors(Some(start), next_cut).collect();
+    let blocks = cuts
+        .par_windows(2)
+        .map(|cut| split(origin, &bytes[..cut[1]], cut[0], separator))
+        .collect();
+    match blocks {
+        Err(Error::Format { .. }) if cuts.len() > 2 => {
+            Ok(vec![split(origin, bytes, start, separator)?])
         }
-        // Lines that end in a bare carriage return are not counted by the reader.
-        line = (reader.line() as usize).max(line + 1);
-        let record_start = written;
-        let mut line_end = Some(b"\n");
-        loop {
-            // A line end of our own closes the last record, unless a quotation is still open.
-            let at_end = read == bytes.len();
-            if at_end && written == record_start && builder.cells_in_row() == 0 {
-                return Ok(written);
-            }
-            let input: &[u8] = if at_end {
-                line_end.take().ok_or_else(|| open_quote(builder, line))?
-            } else {
-                &bytes[read..]
-            };
-            let (state, consumed, produced, cells) =
-                reader.read_record(input, &mut text, &mut ends);
-            if !at_end {
-                read += consumed;
-                bytes[written..written + produced].copy_from_slice(&text[..produced]);
-                written += produced;
-            }
-            builder.push_cells(ends[..cells].iter().map(|end| record_start + end))?;
-            if state == ReadRecordResult::Record {
-                break;
-            }
-        }
-        builder.end_row(line)?;
+        blocks => blocks,
     }
 }
 
-fn open_quote(builder: &GridBuilder, line: usize) -> Error {
-    let at = Location {
-        row: Some(line),
-        ..builder.origin().clone()
-    };
-    Error::format(
-        at,
-        "a quotation mark is never closed; the file may be cut short",
-    )
+/// Rewrites a quoted cell in place with each doubled quote as one, and pads it with spaces.
+fn unescape(cell: &mut [u8]) {
+    let (mut read, mut written, mut is_open) = (1, 1, true);
+    while let Some(&byte) = cell.get(read) {
+        read += 1;
+        if byte == b'"' && is_open {
+            is_open = cell.get(read) == Some(&b'"');
+            if !is_open {
+                continue;
+            }
+            read += 1;
+        }
+        cell[written] = byte;
+        written += 1;
+    }
+    cell[written] = b'"';
+    cell[written + 1..].fill(b' ');
 }
 
 /// The separator that splits the most leading rows into the same number of cells.

@@ -1,6 +1,10 @@
 //! The cells of a sheet or a text file, before any row is known to be the header.
 
+use std::collections::TryReserveError;
+use std::fmt::{Display, Write};
 use std::sync::OnceLock;
+
+use rayon::prelude::*;
 
 use super::date::DayOrder;
 use super::number::Marks;
@@ -8,11 +12,13 @@ use super::{MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES};
 use crate::error::clipped;
 use crate::{Error, Location, Result};
 
+/// Where a row's cell boundaries are.
 #[derive(Clone, Copy, Debug)]
-struct Span {
-    first_cell: u32,
-    cells: u32,
-    line: u32,
+pub(super) struct Span {
+    pub block: u16,
+    pub cells: u16,
+    pub first_cell: u32,
+    pub line: u32,
 }
 
 /// What a column's other cells say about a cell that could be read two ways.
@@ -23,21 +29,78 @@ pub(super) struct Habits {
     pub day_order: OnceLock<Option<DayOrder>>,
 }
 
-/// Non-empty rows of cells, stored end to end in one string.
+/// Non-empty rows of cells, which lie in one string.
 #[derive(Debug)]
 pub(crate) struct Grid {
     pub origin: Location,
     /// `None` for a workbook.
     pub separator: Option<u8>,
     text: String,
-    /// Cell `i` is `text[ends[i]..ends[i + 1]]`.
-    ends: Vec<u32>,
+    /// Where cells start, in blocks that were filled side by side. One byte follows each cell.
+    starts: Vec<Vec<u32>>,
     rows: Vec<Span>,
     pub(super) habits: Vec<Habits>,
     pub(super) marks: OnceLock<Marks>,
 }
 
+/// The cells of one row.
+#[derive(Clone, Copy)]
+pub(crate) struct Cells<'a> {
+    text: &'a str,
+    starts: &'a [u32],
+}
+
+impl<'a> Cells<'a> {
+    /// A cell without the spaces and quotes around it; empty past the end of the row.
+    #[inline(always)]
+    pub fn get(self, column: usize) -> &'a str {
+        let Some(&[start, next, ..]) = self.starts.get(column..) else {
+            return "";
+        };
+        let text = &self.text[start as usize..next as usize - 1];
+        let is_plain = |byte: u8| matches!(byte, b'#'..=b'<' | b'>'..=b'~');
+        match text.as_bytes() {
+            [] => text,
+            bytes @ [first, ..] if is_plain(*first) && is_plain(bytes[bytes.len() - 1]) => text,
+            _ => tidy(text),
+        }
+    }
+}
+
 impl Grid {
+    /// Drops the empty rows.
+    pub(super) fn new(
+        origin: Location,
+        separator: Option<u8>,
+        text: String,
+        starts: Vec<Vec<u32>>,
+        rows: Vec<Span>,
+    ) -> Self {
+        let mut grid = Self {
+            origin,
+            separator,
+            text,
+            starts,
+            rows,
+            habits: Vec::new(),
+            marks: OnceLock::new(),
+        };
+        let empty = grid.rows_where(0, |row| grid.row(row).all(str::is_empty));
+        remove(&mut grid.rows, &empty);
+        let width = grid.rows.iter().map(|span| span.cells).max().unwrap_or(0);
+        grid.habits.resize_with(width.into(), Habits::default);
+        grid
+    }
+
+    /// The rows from `first` on that pass a test.
+    pub fn rows_where(&self, first: usize, test: impl Fn(usize) -> bool + Sync) -> Vec<usize> {
+        (first..self.height())
+            .into_par_iter()
+            .with_min_len(1 << 15)
+            .filter(|&row| test(row))
+            .collect()
+    }
+
     pub fn height(&self) -> usize {
         self.rows.len()
     }
@@ -56,28 +119,29 @@ impl Grid {
         self.rows[row].line as usize
     }
 
-    /// A cell without the spaces around it; empty past the end of its row.
     #[inline]
-    pub fn cell(&self, row: usize, column: usize) -> &str {
-        let span = self.rows[row];
-        if column >= span.cells as usize {
-            return "";
-        }
-        let cell = span.first_cell as usize + column;
-        let text = &self.text[self.ends[cell] as usize..self.ends[cell + 1] as usize];
-        match text.as_bytes() {
-            [] => text,
-            [first, .., last]
-                if *first != b'=' && first.is_ascii_graphic() && last.is_ascii_graphic() =>
-            {
-                text
-            }
-            _ => tidy(text),
+    pub fn cells(&self, row: usize) -> Cells<'_> {
+        let Span {
+            block,
+            cells,
+            first_cell,
+            ..
+        } = self.rows[row];
+        let starts = &self.starts[usize::from(block)][first_cell as usize..][..=usize::from(cells)];
+        Cells {
+            text: &self.text,
+            starts,
         }
     }
 
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> &str {
+        self.cells(row).get(column)
+    }
+
     pub fn row(&self, row: usize) -> impl Iterator<Item = &str> {
-        (0..self.row_length(row)).map(move |column| self.cell(row, column))
+        let cells = self.cells(row);
+        (0..self.row_length(row)).map(move |column| cells.get(column))
     }
 
     /// The number of non-empty cells in a row.
@@ -87,15 +151,14 @@ impl Grid {
 
     /// A grid of other cells from the same place, all said to be on one line.
     pub fn derived(&self, line: usize, rows: impl Iterator<Item = Vec<String>>) -> Result<Self> {
-        let (mut builder, mut text) = (GridBuilder::new(self.origin.clone()), String::new());
+        let mut builder = GridBuilder::new(self.origin.clone());
         for row in rows {
-            builder.push_cells(row.iter().map(|cell| {
-                text.push_str(cell);
-                text.len()
-            }))?;
+            for cell in row {
+                builder.push_cell(cell)?;
+            }
             builder.end_row(line)?;
         }
-        Ok(builder.finish(text, self.separator))
+        Ok(builder.finish(self.separator))
     }
 
     pub fn locate(&self, row: usize, column: Option<&str>) -> Location {
@@ -107,20 +170,63 @@ impl Grid {
     }
 }
 
-/// Drops spaces, invisible characters, and the `="007"` that exports use to keep leading zeros.
-fn tidy(text: &str) -> &str {
-    let text = text.trim_matches(|c: char| {
-        c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}' | '\0')
-    });
-    text.strip_prefix("=\"")
-        .and_then(|rest| rest.strip_suffix('"'))
-        .unwrap_or(text)
+/// Removes the items at these ascending positions.
+pub(super) fn remove<T>(items: &mut Vec<T>, positions: &[usize]) {
+    if !positions.is_empty() {
+        let (mut positions, mut all) = (positions.iter().copied().peekable(), 0..);
+        items.retain(|_| {
+            let at = all.next();
+            positions
+                .next_if(|position| Some(*position) == at)
+                .is_none()
+        });
+    }
 }
 
-/// Collects the boundaries of cells whose text the caller stores.
+/// Drops quotes, spaces, invisible characters, and the `="007"` that exports use to keep leading zeros.
+fn tidy(text: &str) -> &str {
+    let trim = |text| {
+        str::trim_matches(text, |c: char| {
+            c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}' | '\0')
+        })
+    };
+    fn inside<'a>(text: &'a str, opening: &str) -> &'a str {
+        text.strip_prefix(opening)
+            .and_then(|rest| rest.strip_suffix('"'))
+            .unwrap_or(text)
+    }
+    if let [b'"', b'#'..=b'<' | b'>'..=b'~', .., b'#'..=b'~', b'"'] = text.as_bytes() {
+        return &text[1..text.len() - 1];
+    }
+    inside(trim(inside(trim(text), "\"")), "=\"")
+}
+
+pub(super) fn within(
+    origin: &Location,
+    count: usize,
+    limit: u64,
+    what: &'static str,
+) -> Result<()> {
+    if count as u64 > limit {
+        return Err(Error::TooLarge {
+            at: Box::new(origin.clone()),
+            limit,
+            what,
+        });
+    }
+    Ok(())
+}
+
+/// Turns a failure to allocate into an error about the file.
+pub(super) fn no_memory(origin: &Location) -> impl Fn(TryReserveError) -> Error {
+    |cause| Error::io(&origin.file)(cause.into())
+}
+
+/// Makes a grid a cell at a time.
 pub(super) struct GridBuilder {
-    origin: Location,
-    ends: Vec<u32>,
+    pub origin: Location,
+    text: String,
+    starts: Vec<u32>,
     rows: Vec<Span>,
     row_start: usize,
 }
@@ -129,81 +235,68 @@ impl GridBuilder {
     pub fn new(origin: Location) -> Self {
         Self {
             origin,
-            ends: vec![0],
+            text: String::new(),
+            starts: vec![0],
             rows: Vec::new(),
             row_start: 0,
         }
     }
 
-    pub fn origin(&self) -> &Location {
-        &self.origin
-    }
-
     pub fn cells_in_row(&self) -> usize {
-        self.ends.len() - 1 - self.row_start
+        self.starts.len() - 1 - self.row_start
     }
 
-    /// Adds cells to the current row, given where each ends in the text.
-    pub fn push_cells(&mut self, ends: impl ExactSizeIterator<Item = usize>) -> Result<()> {
-        self.within(self.cells_in_row() + ends.len(), MAX_COLUMNS, "columns")?;
-        self.within(self.ends.len() - 1 + ends.len(), MAX_CELLS, "cells")?;
-        self.ends
-            .try_reserve(ends.len())
-            .map_err(|cause| Error::io(&self.origin.file)(cause.into()))?;
-        self.ends.extend(ends.map(|end| end as u32));
-        Ok(())
-    }
-
-    /// Keeps offsets into the text within 32 bits.
-    pub fn check_text(&self, bytes: usize) -> Result<()> {
-        self.within(bytes, MAX_FILE_BYTES, "bytes of text")
-    }
-
-    fn within(&self, count: usize, limit: u64, what: &'static str) -> Result<()> {
-        if count as u64 > limit {
-            return Err(Error::TooLarge {
-                at: Box::new(self.origin.clone()),
-                limit,
-                what,
-            });
+    pub fn push_cell(&mut self, value: impl Display) -> Result<()> {
+        within(
+            &self.origin,
+            self.cells_in_row() + 1,
+            MAX_COLUMNS,
+            "columns",
+        )?;
+        within(&self.origin, self.starts.len(), MAX_CELLS, "cells")?;
+        self.starts
+            .try_reserve(1)
+            .and(self.text.try_reserve(1 << 18))
+            .map_err(no_memory(&self.origin))?;
+        let start = self.text.len();
+        // Writing to a string cannot fail.
+        let _ = write!(self.text, "{value}");
+        if self.text[start..].trim_start().starts_with('"') {
+            // A cell's own quotes must outlast the pair that reading takes off.
+            self.text.insert(start, '"');
+            self.text.push('"');
         }
+        self.text.push('\n');
+        within(
+            &self.origin,
+            self.text.len(),
+            MAX_FILE_BYTES,
+            "bytes of text",
+        )?;
+        self.starts.push(self.text.len() as u32);
         Ok(())
     }
 
     pub fn end_row(&mut self, line: usize) -> Result<()> {
         let cells = self.cells_in_row();
-        self.rows
-            .try_reserve(1)
-            .map_err(|cause| Error::io(&self.origin.file)(cause.into()))?;
+        self.rows.try_reserve(1).map_err(no_memory(&self.origin))?;
         self.rows.push(Span {
+            block: 0,
+            cells: cells as u16,
             first_cell: self.row_start as u32,
-            cells: cells as u32,
             line: line as u32,
         });
         self.row_start += cells;
         Ok(())
     }
 
-    pub fn finish(self, text: String, separator: Option<u8>) -> Grid {
-        let mut grid = Grid {
-            origin: self.origin,
+    pub fn finish(self, separator: Option<u8>) -> Grid {
+        Grid::new(
+            self.origin,
             separator,
-            text,
-            ends: self.ends,
-            rows: self.rows,
-            habits: Vec::new(),
-            marks: OnceLock::new(),
-        };
-        let (mut kept, mut width) = (0, 0);
-        for row in 0..grid.height() {
-            if grid.row(row).any(|cell| !cell.is_empty()) {
-                width = width.max(grid.row_length(row));
-                grid.rows[kept] = grid.rows[row];
-                kept += 1;
-            }
-        }
-        grid.rows.truncate(kept);
-        grid.habits.resize_with(width, Habits::default);
-        grid
+            self.text,
+            vec![self.starts],
+            self.rows,
+        )
     }
 }

@@ -6,8 +6,10 @@ pub(crate) mod grid;
 pub(crate) mod number;
 mod row;
 pub(crate) mod source;
+mod split;
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,7 +19,7 @@ pub use row::Row;
 
 use crate::error::listed;
 use crate::files::read_limited;
-use crate::text::key;
+use crate::text::{is_same, key};
 use crate::{Error, Location, Result};
 
 /// The largest text file that is read, and the most text in one sheet: 1 GiB.
@@ -172,10 +174,15 @@ impl Table {
     /// A table whose headers are not just the cells of one row.
     pub(crate) fn with_labels(grid: Grid, header: usize, labels: Vec<String>) -> Self {
         let keys = labels.iter().map(|label| key(label)).collect();
-        let body = (header + 1..grid.height())
-            .filter(|&row| !grid.row(row).eq(grid.row(header)))
-            .map(|row| row as u32)
-            .collect();
+        let first = grid.cell(header, 0);
+        let repeats = grid.rows_where(header + 1, |row| {
+            is_same(grid.cell(row, 0), first) && grid.row(row).eq(grid.row(header))
+        });
+        let mut body: Vec<_> = (header as u32 + 1..grid.height() as u32).collect();
+        grid::remove(
+            &mut body,
+            &Vec::from_iter(repeats.iter().map(|row| row - header - 1)),
+        );
         Self(Arc::new(Inner {
             grid,
             header,
@@ -188,7 +195,17 @@ impl Table {
     /// A separator inside an unquoted cell would shift every later cell into the wrong column.
     pub(crate) fn check_row_lengths(&self) -> Result<()> {
         let grid = self.grid();
-        let width = grid.row_length(self.0.header);
+        // An upper header may stop short of the one under it.
+        let labelled = self
+            .0
+            .labels
+            .iter()
+            .rposition(|label| !label.is_empty())
+            .map_or(0, |last| last + 1);
+        let width = grid.row_length(self.0.header).max(labelled);
+        if width == grid.width() {
+            return Ok(());
+        }
         let too_long = |row: &Row<'_>| {
             (width..grid.row_length(row.index))
                 .any(|column| !grid.cell(row.index, column).is_empty())
@@ -296,8 +313,20 @@ impl Table {
         self.0.body.iter().map(|&index| self.row_at(index as usize))
     }
 
+    /// The data rows at these positions, as far as there are any.
+    pub(crate) fn rows_in(&self, range: Range<usize>) -> impl Iterator<Item = Row<'_>> {
+        self.0.body[range.start..range.end.min(self.len())]
+            .iter()
+            .map(|&index| self.row_at(index as usize))
+    }
+
+    #[inline]
     pub(crate) fn row_at(&self, index: usize) -> Row<'_> {
-        Row { table: self, index }
+        Row {
+            table: self,
+            index,
+            cells: self.grid().cells(index),
+        }
     }
 }
 

@@ -45,8 +45,11 @@ fn is_grouped(whole: &str, mark: char) -> bool {
     }) && groups.all(|group| group.len() == 3 && digits(group))
 }
 
+#[inline]
 fn finite(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|value: &f64| value.is_finite())
+    fast_float2::parse(text)
+        .ok()
+        .filter(|value: &f64| value.is_finite())
 }
 
 fn shape(text: &str) -> Option<Shape> {

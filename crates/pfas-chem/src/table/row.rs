@@ -1,6 +1,8 @@
 //! Reading the cells of a row.
 
-use super::grid::Grid;
+use std::fmt;
+
+use super::grid::{Cells, Grid};
 use super::{Column, Date, Table};
 use crate::error::clipped;
 use crate::text::is_placeholder;
@@ -9,11 +11,18 @@ use crate::{Error, Location, Result};
 /// A data row of a [`Table`].
 ///
 /// The typed readers give `None` for an empty cell or a placeholder such as `NA`, `NULL` or `-`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub(super) table: &'a Table,
     /// The row of the grid.
     pub(crate) index: usize,
+    pub(super) cells: Cells<'a>,
+}
+
+impl fmt::Debug for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.grid().row(self.index)).finish()
+    }
 }
 
 impl<'a> Row<'a> {
@@ -37,9 +46,9 @@ impl<'a> Row<'a> {
     }
 
     /// A cell's text without the spaces around it. A workbook's dates appear as `2022-07-12`.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, column: Column) -> &'a str {
-        self.table.grid().cell(self.index, column.0)
+        self.cells.get(column.0)
     }
 
     /// A finite number, with a decimal point or comma and perhaps thousands separators.

@@ -1,8 +1,8 @@
 //! A file's sheets. A text file is one sheet with no name.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::io::Cursor;
-use std::iter::repeat_n;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -99,7 +99,7 @@ fn workbook_grids(origin: &Location, bytes: &[u8], wanted: Option<&str>) -> Resu
 fn sheet_grid(workbook: &mut Workbook<'_>, name: &str, origin: Location) -> Result<Grid> {
     let mut sheet = Sheet {
         builder: GridBuilder::new(origin.clone()),
-        text: String::new(),
+
         row: 0,
     };
     if let Sheets::Xlsx(workbook) = workbook {
@@ -125,12 +125,11 @@ fn sheet_grid(workbook: &mut Workbook<'_>, name: &str, origin: Location) -> Resu
         }
     }
     sheet.builder.end_row(sheet.row + 1)?;
-    Ok(sheet.builder.finish(sheet.text, None))
+    Ok(sheet.builder.finish(None))
 }
 
 struct Sheet {
     builder: GridBuilder,
-    text: String,
     row: usize,
 }
 
@@ -144,31 +143,22 @@ impl Sheet {
             self.row = row;
         }
         let gap = column.checked_sub(self.builder.cells_in_row());
-        let gap = gap.ok_or_else(|| damaged(self.builder.origin(), "cells are out of order"))?;
-        self.builder.push_cells(repeat_n(self.text.len(), gap))?;
-        // Writing to a string cannot fail.
-        let _ = match value {
+        let gap = gap.ok_or_else(|| damaged(&self.builder.origin, "cells are out of order"))?;
+        for _ in 0..gap {
+            self.builder.push_cell("")?;
+        }
+        match value {
             Data::DateTime(moment)
                 if moment.is_datetime() && (0.0..3e6).contains(&moment.as_f64()) =>
             {
-                match moment.to_ymd_hms_milli() {
-                    (.., hour, minute, _, _) if moment.as_f64() < 1.0 => {
-                        write!(self.text, "{hour:02}:{minute:02}")
-                    }
-                    (year, month, day, 0, 0, 0, _) => {
-                        write!(self.text, "{year:04}-{month:02}-{day:02}")
-                    }
-                    (year, month, day, hour, minute, second, _) => {
-                        write!(
-                            self.text,
-                            "{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"
-                        )
-                    }
-                }
+                let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
+                self.builder.push_cell(match (hour, minute, second) {
+                    _ if moment.as_f64() < 1.0 => format!("{hour:02}:{minute:02}"),
+                    (0, 0, 0) => format!("{year:04}-{month:02}-{day:02}"),
+                    _ => format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"),
+                })
             }
-            other => write!(self.text, "{other}"),
-        };
-        self.builder.check_text(self.text.len())?;
-        self.builder.push_cells(repeat_n(self.text.len(), 1))
+            other => self.builder.push_cell(other),
+        }
     }
 }

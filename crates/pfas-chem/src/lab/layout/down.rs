@@ -12,6 +12,7 @@ use crate::lab::quality::is_annotation;
 use crate::lab::roles::{Heading, Role, columns, role};
 use crate::table::HEADER_SEARCH;
 use crate::table::grid::Grid;
+use crate::text::{is_placeholder, key};
 use crate::{Column, Error, Result, Table, Unit};
 
 /// The row and column of the first name of an analyte that has a header above it.
@@ -39,7 +40,22 @@ pub(super) fn layout(
             .ok()?
             .ok()
     };
-    let is_header = |row: &usize| grid.row(*row).skip(column + 1).any(|cell| !cell.is_empty());
+    let is_leftward = first < grid.height()
+        && !(first..grid.height())
+            .take(HEADER_SEARCH)
+            .any(|row| grid.row(row).skip(column + 1).any(looks_like_result));
+    let is_beside = |at: usize| {
+        if is_leftward {
+            at < column
+        } else {
+            at > column
+        }
+    };
+    let is_header = |row: &usize| {
+        grid.row(*row)
+            .enumerate()
+            .any(|(at, cell)| is_beside(at) && !cell.is_empty())
+    };
     // The lowest header: "Analyte, Units, Result" if there is such a row, or else the samples' names.
     let above = || (0..first.min(grid.height())).filter(is_header);
     let has_role = |row: &usize, roles: &[Role]| {
@@ -113,20 +129,26 @@ pub(super) fn layout(
             && (0..first).all(|row| grid.cell(row, at).is_empty())
         {
             heading.role = Some(Role::Qualifier);
-        } else if has_results
-            && heading.is(Role::Qualifier)
-            && cells().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
+        } else if label.ends_with(|c: char| c.is_ascii_digit())
+            && !label.contains('.')
+            && heading.key == key(label)
+            && has_results
         {
-            // Q1 and Q2 are quarters.
+            // Q1 and RL-2 are samples.
             heading.role = None;
         }
         match heading.role {
             Some(Role::Analyte | Role::Cas) => {}
+            Some(Role::Id | Role::Place)
+                if at != column && !has_results && cells().any(|cell| !is_placeholder(cell)) =>
+            {
+                return Err(unrecognised(&grid, header, options));
+            }
             Some(role) if role.accompanies() => groups
                 .last_mut()
                 .map_or(&mut shared, |(_, own)| own)
                 .push(heading.clone()),
-            _ if at > column && has_results => groups.push((heading.clone(), Vec::new())),
+            _ if is_beside(at) && has_results => groups.push((heading.clone(), Vec::new())),
             None if cells().any(|cell| names.analyte(cell).is_some()) => {
                 heading.role = Some(Role::Analyte)
             }
@@ -217,6 +239,7 @@ fn samples_table(
     let label = |row: usize| {
         (0..start)
             .rev()
+            .chain([column])
             .map(|at| grid.cell(row, at))
             .find(|cell| !cell.is_empty())
             .unwrap_or("")
@@ -296,7 +319,7 @@ fn samples_table(
     ))
 }
 
-/// The fault of a table that names an analyte twice: it has one result a row, but a header was not understood.
+/// The fault of a table that has one result a row after all, but a header that was not understood.
 fn unrecognised(grid: &Grid, header: usize, options: &LabOptions) -> Error {
     let has_value = headings(grid.row(header), options)
         .iter()
@@ -308,7 +331,7 @@ fn unrecognised(grid: &Grid, header: usize, options: &LabOptions) -> Error {
     };
     let headers: Vec<_> = grid.row(header).collect();
     let problem = format!(
-        "analytes repeat, but no column of {missing} was recognised among {}; name it {remedy} in a mapping file",
+        "there seems to be one result a row, but no column of {missing} was recognised among {}; name it {remedy} in a mapping file",
         listed(&headers)
     );
     Error::format(grid.locate(header, None), problem)

@@ -1,5 +1,7 @@
 //! Headers that name an analyte: `PFOS (ng/L)`, `PFOS-RMK`, `CAS1763231_PFOSMdl`.
 
+use std::cmp::Reverse;
+
 use crate::lab::Reason;
 use crate::lab::names::{Identity, Names, looks_fluorinated};
 use crate::lab::roles::{Heading, Role, role};
@@ -54,28 +56,46 @@ pub(super) fn read(column: usize, header: &str, names: &Names) -> Result<Option<
             heading,
         }))
     };
+    let starts_with_analyte = || {
+        text.match_indices([' ', '_', '-', '(', '.'])
+            .any(|(at, _)| Analyte::find(&text[..at]).is_some())
+    };
+    let ends_with_analyte = || {
+        text.match_indices([' ', '_'])
+            .any(|(at, _)| Analyte::find(&text[at..]).is_some())
+    };
     let worth_splitting = !cas.is_empty()
         || names.has_own()
         || looks_fluorinated(text)
-        || mentions(&key(text), "pf fluor dona genx f53 fbsa fhxsa");
-    if worth_splitting && Analyte::find(text).is_none() {
-        for (at, _) in text.char_indices() {
+        || mentions(&key(text), "pf fluor dona genx hfpo")
+        || text.contains(char::is_alphabetic) && (starts_with_analyte() || ends_with_analyte());
+    if worth_splitting
+        && Analyte::find(text).is_none()
+        && names
+            .analyte(text)
+            .is_none_or(|_| text.contains(['(', '[']))
+    {
+        let splits = text.char_indices().flat_map(|(at, _)| {
             let (start, end) = text.split_at(at);
             let between_words = !start.ends_with(char::is_alphanumeric);
-            let suffixed = (end.len() <= 40).then_some((start, end));
-            let prefixed = (between_words && start.len() <= 40).then_some((end, start));
-            for (name, affix) in suffixed.into_iter().chain(prefixed) {
-                // Looking a name up is quicker than spelling a role.
-                let Ok(identity) = names.identify(&[name], cas) else {
-                    continue;
-                };
-                if (identity.is_ok() || between_words && identity != Err(Reason::OtherParameter))
-                    && let Some(role) =
-                        role(affix).filter(|(role, _)| role.accompanies() || *role == Role::Value)
-                {
-                    return named(name, identity, role);
-                }
-            }
+            let suffixed = (end.len() <= 40).then_some((start, end, between_words));
+            suffixed
+                .into_iter()
+                .chain((between_words && start.len() <= 40).then_some((end, start, true)))
+        });
+        let readings = splits.filter_map(|(name, affix, between_words)| {
+            let role =
+                role(affix).filter(|(role, _)| role.accompanies() || *role == Role::Value)?;
+            let identity = names.identify(&[name], cas).ok()?;
+            (identity.is_ok() || between_words && identity != Err(Reason::OtherParameter))
+                .then_some((name, identity, role))
+        });
+        // The longest known name, so that PFOSA is not PFOS; failing that, the longest role.
+        let known_length = |name: &str| names.analyte(name).map(|_| name.len());
+        if let Some((name, identity, role)) =
+            readings.max_by_key(|(name, ..)| (known_length(name), Reverse(name.len())))
+        {
+            return named(name, identity, role);
         }
     }
     match names.identify(&[text], cas)? {

@@ -11,7 +11,7 @@ use crate::lab::names::{Names, is_geotracker_code};
 use crate::lab::roles::{Heading, Role, columns, having};
 use crate::table::HEADER_SEARCH;
 use crate::table::grid::Grid;
-use crate::{Error, Result, Table};
+use crate::{Error, Result, Row, Table};
 
 /// How many rows are looked at to learn what a column holds.
 const GLANCE: usize = 500;
@@ -59,6 +59,13 @@ pub(super) fn find_header(
                 .any(|cell| names.analyte(cell).is_some())
         };
         let is_named = !columns(&headings, &[Role::Analyte, Role::Cas]).is_empty();
+        let header_follows = row + 1 < grid.height()
+            && grid
+                .row(row + 1)
+                .any(|cell| Heading::new(0, cell).is(Role::Analyte) && cell.len() > 4);
+        if !is_named && header_follows {
+            continue;
+        }
         if !is_named
             && let Some(heading) = headings
                 .iter_mut()
@@ -116,6 +123,19 @@ pub(super) fn layout(
     let cas_column = columns(&headings, &[Role::Cas]).first().copied();
     if columns(
         &headings,
+        &[Role::Id, Role::LabId, Role::Place, Role::Label],
+    )
+    .is_empty()
+        && let Some(heading) = headings.iter_mut().find(|heading| {
+            heading.may_identify()
+                && glance(&grid, header, heading.column.0).len()
+                    < (grid.height() - header - 1).min(GLANCE)
+        })
+    {
+        heading.role = Some(Role::Label);
+    }
+    if columns(
+        &headings,
         &[Role::Id, Role::LabId, Role::Place, Role::Label, Role::Date],
     )
     .is_empty()
@@ -124,7 +144,8 @@ pub(super) fn layout(
             .first()
             .or(cas_column.as_ref())
             .map_or(0, |column| column.0);
-        return down::layout(grid, (header + 1, column), options, names);
+        let first = down::find_names(&grid, &names).unwrap_or((header + 1, column));
+        return down::layout(grid, first, options, names);
     }
     let mut source = source(grid.row(header));
     if name_columns.iter().any(|column| {
@@ -180,13 +201,22 @@ fn value_columns(table: &Table, headings: &mut [Heading]) -> Result<Vec<Heading>
             .trim_end_matches(|c: char| c.is_ascii_digit())
             .to_owned()
     };
+    let has_one_unit = having(headings, Role::Unit).len() < 2;
     for pair in values
         .windows(2)
-        .filter(|pair| stem(&pair[0]) == stem(&pair[1]) && pair[0].unit == pair[1].unit)
+        .filter(|pair| pair[0].unit == pair[1].unit)
     {
-        if table
-            .rows()
-            .any(|row| row.text(pair[0].column) != row.text(pair[1].column))
+        // Two forms of one result differ at most by rounding.
+        let differ = |row: Row<'_>| match [0, 1].map(|which| row.number(pair[which].column)) {
+            [Ok(Some(a)), Ok(Some(b))] => (a - b).abs() > 0.25 * a.max(b),
+            _ => false,
+        };
+        let are_twins = stem(&pair[0]) == stem(&pair[1]);
+        if are_twins
+            && table
+                .rows()
+                .any(|row| row.text(pair[0].column) != row.text(pair[1].column))
+            || has_one_unit && table.rows().take(GLANCE).any(differ)
         {
             let headers = [table.header(pair[0].column), table.header(pair[1].column)];
             return Err(Error::format(

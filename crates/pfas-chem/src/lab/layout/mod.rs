@@ -6,7 +6,8 @@ mod long;
 mod slot;
 mod wide;
 
-pub(super) use slot::{Limit, Quantity, Slot};
+use slot::Limit;
+pub(super) use slot::{Quantity, Slot};
 
 use super::LabOptions;
 use super::marks::Source;
@@ -49,7 +50,7 @@ pub(super) fn find(grid: Grid, options: &LabOptions) -> Result<Layout> {
     // A title can name an analyte or two, and a row of data can read like a long table's header.
     let outranks_wide = |(long, _): &(usize, _)| {
         wide.is_none_or(|(row, analytes)| {
-            analytes < 2 || grid.filled(*long) > grid.filled(row) && *long > row
+            analytes < 2 || (grid.filled(*long), row) > (grid.filled(row), *long)
         })
     };
     let layout = if let Some(header) =
@@ -165,6 +166,7 @@ impl Layout {
     }
 
     /// The row that describes a result's sample.
+    #[inline(always)]
     pub fn sample_row<'a>(&'a self, row: Row<'a>, slot: &Slot) -> Row<'a> {
         slot.sample
             .map_or(row, |sample| self.samples.row_at(sample))

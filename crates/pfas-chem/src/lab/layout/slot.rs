@@ -55,6 +55,16 @@ fn kinship(first: &Heading, second: &Heading) -> (usize, bool) {
 }
 
 impl Slot {
+    pub fn uses(&self, column: Column) -> bool {
+        let quantities = self
+            .values
+            .iter()
+            .chain(self.limits.iter().map(|limit| &limit.quantity));
+        let mut numbers =
+            quantities.flat_map(|quantity| quantity.unit_columns.iter().chain([&quantity.column]));
+        numbers.any(|used| *used == column) || self.marks.iter().any(|(used, _)| *used == column)
+    }
+
     /// `own` are the columns about this result alone, and `shared` those about all in the row.
     pub fn new(values: &[&Heading], own: &[Heading], shared: &[Heading]) -> Self {
         let all: Vec<_> = own.iter().chain(shared).cloned().collect();

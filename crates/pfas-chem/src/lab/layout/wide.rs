@@ -139,6 +139,13 @@ pub(super) fn layout(
             .push(named);
         }
     }
+    if values.is_empty() {
+        let detail = "the headers name PFAS, but only for flags or limits".to_owned();
+        return Err(Error::NoResults {
+            at: Box::new(grid.origin),
+            detail,
+        });
+    }
     let mut own = companion_columns(&grid, header, &values, &companions, &mut headings);
     let between = values
         .first()

@@ -1,0 +1,69 @@
+//! Unique identifiers for samples.
+
+use foldhash::{HashMap, HashSet};
+
+use super::layout::Shape;
+use super::subjects::Subject;
+use crate::Sample;
+
+/// Gives each sample its name, with whatever tells it from others of that name in brackets.
+pub(super) fn assign(samples: &mut [(&Subject<'_>, Sample)], shape: Shape) {
+    let mut namesakes = HashMap::<_, Vec<_>>::default();
+    for (at, (subject, _)) in samples.iter().enumerate() {
+        namesakes.entry(subject.name).or_default().push(at);
+    }
+    let mut taken: HashSet<String> = HashSet::default();
+    let mut shared: Vec<_> = Vec::new();
+    for (name, group) in &namesakes {
+        match group[..] {
+            [only] if !name.is_empty() => samples[only].1.id = (*name).to_owned(),
+            _ => shared.push(group),
+        }
+    }
+    shared.sort();
+    for group in shared {
+        let detail = |at: usize, which: usize| {
+            let (subject, sample) = &samples[at];
+            subject
+                .details
+                .get(which)
+                .cloned()
+                .unwrap_or_else(|| sample.matrix.to_string())
+        };
+        let mut parts = vec![Vec::new(); group.len()];
+        let mut distinct = 1;
+        for which in 0..=samples[group[0]].0.details.len() {
+            let mut longer = parts.clone();
+            longer
+                .iter_mut()
+                .zip(group)
+                .for_each(|(parts, &at)| parts.push(detail(at, which)));
+            let count = longer.iter().collect::<HashSet<_>>().len();
+            if count > distinct {
+                (parts, distinct) = (longer, count);
+            }
+        }
+        for (&at, mut parts) in group.iter().zip(parts) {
+            let (subject, sample) = &mut samples[at];
+            parts.retain(|part| !part.is_empty());
+            if distinct < group.len() || subject.name.is_empty() && parts.is_empty() {
+                parts.push(if shape == Shape::Down {
+                    format!("sample {}", subject.row.index)
+                } else {
+                    format!("row {}", subject.row.line())
+                });
+            }
+            sample.id = match (subject.name, parts.join(", ")) {
+                ("", parts) => parts,
+                (name, parts) if parts.is_empty() && taken.insert(name.to_owned()) => {
+                    sample.id = name.to_owned();
+                    continue;
+                }
+                (name, parts) => format!("{name} ({parts})"),
+            };
+            while namesakes.contains_key(sample.id.as_str()) || !taken.insert(sample.id.clone()) {
+                sample.id.push('*');
+            }
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! The columns that say what a sample is.
+
+use foldhash::HashSet;
+
+use super::LabOptions;
+use super::layout::{Layout, Shape};
+use super::quality::{self, Kind};
+use super::roles::{Heading, Role, columns, having};
+use crate::text::{is_placeholder, key, mentions};
+use crate::{Column, Date, Row};
+
+#[derive(Clone, Debug)]
+pub(super) struct SampleColumns {
+    /// The first that is filled names the sample.
+    pub ids: Vec<Column>,
+    /// Whether rows of one name are different samples, because the name is only a place's.
+    pub row_is_sample: bool,
+    names: Vec<Column>,
+    /// Places whose names may show a blank.
+    places: Vec<Column>,
+    pub date: Option<Column>,
+    /// Samples of one name differ if any of these does.
+    details: Vec<(Column, Role)>,
+    coordinates: Vec<Column>,
+    pub matrices: Vec<Column>,
+    pub tissues: Vec<Column>,
+    /// With whether the column holds standard codes.
+    types: Vec<(Column, bool)>,
+    /// Every column that is looked at.
+    pub all: Vec<Column>,
+}
+
+impl SampleColumns {
+    pub fn new(layout: &Layout, options: &LabOptions) -> Self {
+        let (table, headings) = (&layout.samples, layout.headings.as_slice());
+        let of = |roles: &[Role]| columns(headings, roles);
+        let is_filled = |column: &Column| table.rows().any(|row| !row.text(*column).is_empty());
+        let is_unique = |column: &Column| {
+            let mut seen = HashSet::default();
+            table
+                .rows()
+                .map(|row| row.text(*column))
+                .all(|text| text.is_empty() || seen.insert(text))
+        };
+        let names = of(&[Role::Id, Role::LabId]);
+        let is_point =
+            |heading: &&Heading| !mentions(&heading.key, "pws facility system waterbody lake");
+        let places = having(headings, Role::Place)
+            .into_iter()
+            .filter(is_point)
+            .map(|heading| heading.column)
+            .collect();
+        let mut ids = if layout.shape == Shape::Long {
+            of(&[Role::Id, Role::LabId, Role::Place, Role::Label])
+        } else {
+            of(&[Role::Id, Role::LabId, Role::Label, Role::Place])
+        };
+        ids.retain(is_filled);
+        if layout.shape == Shape::Wide && options.id_column.is_none() {
+            let first_value = layout
+                .slots
+                .first()
+                .map_or(0, |slot| slot.values[0].column.0);
+            if ids.is_empty() {
+                let is_free = |heading: &&Heading| {
+                    heading.role.is_none()
+                        && !layout.slots.iter().any(|slot| slot.uses(heading.column))
+                };
+                let likely = headings
+                    .iter()
+                    .filter(|heading| heading.may_identify())
+                    .chain(&headings[..first_value]);
+                ids.extend(
+                    likely
+                        .filter(is_free)
+                        .map(|heading| heading.column)
+                        .find(is_filled),
+                );
+            }
+            if !ids.first().is_some_and(is_unique) {
+                ids.splice(
+                    ..0,
+                    of(&[Role::RowKey])
+                        .into_iter()
+                        .filter(is_filled)
+                        .find(is_unique),
+                );
+            }
+        }
+        let date = of(&[Role::Date]).into_iter().find(is_filled);
+        let mut details: Vec<_> = date
+            .map(|column| (column, Role::Date))
+            .into_iter()
+            .collect();
+        for role in [
+            Role::Place,
+            Role::Time,
+            Role::Detail,
+            Role::Tissue,
+            Role::Fraction,
+            Role::Coordinate,
+        ] {
+            details.extend(of(&[role]).into_iter().map(|column| (column, role)));
+        }
+        let types: Vec<_> = having(headings, Role::SampleType)
+            .iter()
+            .map(|heading| (heading.column, mentions(&heading.key, "qc code")))
+            .collect();
+        let matrices = of(&[Role::Matrix, Role::SampleType]);
+        let mut all: Vec<_> = ids
+            .iter()
+            .chain(&names)
+            .chain(&matrices)
+            .copied()
+            .chain(details.iter().map(|(column, _)| *column))
+            .collect();
+        all.sort_by_key(|column| column.0);
+        all.dedup();
+        let row_is_sample =
+            layout.shape != Shape::Long && !ids.first().is_some_and(|id| names.contains(id));
+        Self {
+            ids,
+            row_is_sample,
+            names,
+            places,
+            date,
+            details,
+            coordinates: of(&[Role::Coordinate]),
+            matrices,
+            tissues: of(&[Role::Tissue]),
+            types,
+            all,
+        }
+    }
+
+    /// Whether the name is the sample's own, and not just its place's.
+    pub fn has_true_id(&self) -> bool {
+        self.ids.first().is_some_and(|id| self.names.contains(id))
+    }
+
+    /// Whether two results for one analyte can be taken for runs of one sample.
+    pub fn identify_samples(&self) -> bool {
+        self.has_true_id() || self.row_is_sample || !self.ids.is_empty() && self.date.is_some()
+    }
+
+    /// The sample's name as the file writes it.
+    pub fn name<'a>(&self, row: Row<'a>) -> &'a str {
+        self.ids
+            .iter()
+            .map(|&column| row.text(column))
+            .find(|text| !text.is_empty())
+            .unwrap_or("")
+    }
+
+    pub fn kind(&self, row: Row<'_>, shape: Shape, options: &LabOptions) -> Kind {
+        let is_listed = |list: &[String]| {
+            self.ids.iter().any(|&column| {
+                list.iter()
+                    .any(|name| name.trim().eq_ignore_ascii_case(row.text(column)))
+            })
+        };
+        if is_listed(&options.keep) {
+            return Kind::Field;
+        }
+        if is_listed(&options.blanks) {
+            return Kind::FieldBlank;
+        }
+        let first = (0..4)
+            .map(|column| row.text(Column(column)))
+            .find(|text| !text.is_empty())
+            .unwrap_or("");
+        let label = Some(self.name(row))
+            .filter(|name| !name.is_empty())
+            .unwrap_or(first);
+        if shape != Shape::Long && quality::is_annotation(label) && !label.starts_with('<') {
+            return Kind::NotASample;
+        }
+        let typed = self
+            .types
+            .iter()
+            .map(|&(column, coded)| quality::of_type(row.text(column), coded))
+            .max();
+        if let Some(kind) = typed.filter(|kind| *kind != Kind::Field) {
+            return kind;
+        }
+        let is_located = self
+            .coordinates
+            .iter()
+            .any(|&column| !is_placeholder(row.text(column)));
+        let names = self
+            .ids
+            .first()
+            .into_iter()
+            .filter(|id| !self.names.contains(id))
+            .chain(&self.names)
+            .map(|column| (column, true));
+        let texts = names.chain(self.places.iter().map(|column| (column, false)));
+        let named = texts
+            .map(|(&column, is_sample)| quality::of_name(row.text(column), is_sample, is_located))
+            .max();
+        let is_control_water = self.matrices.iter().any(|&column| {
+            ["wq", "sq"]
+                .iter()
+                .any(|code| row.text(column).eq_ignore_ascii_case(code))
+        });
+        match named.unwrap_or(Kind::Field) {
+            Kind::Field | Kind::PerhapsBlank if is_control_water => Kind::FieldBlank,
+            kind => kind,
+        }
+    }
+
+    /// One spelling of each detail, empty where it is not given.
+    pub fn details(&self, row: Row<'_>, date: Option<Date>) -> Vec<String> {
+        let spell = |&(column, role): &(Column, Role)| match (row.text(column), role, date) {
+            (text, Role::Fraction, _) => ["dissolved", "suspended"]
+                .into_iter()
+                .find(|part| key(text).contains(part) || text.eq_ignore_ascii_case(&part[..1]))
+                .unwrap_or("whole")
+                .to_owned(),
+            (text, ..) if is_placeholder(text) => String::new(),
+            (text, Role::Date, Some(date)) => {
+                clock(text).map_or(date.to_string(), |time| format!("{date} {time}"))
+            }
+            (text, Role::Coordinate, _) => row
+                .number(column)
+                .ok()
+                .flatten()
+                .map_or(text.to_owned(), |number| number.to_string()),
+            (text, ..) => text.to_owned(),
+        };
+        self.details.iter().map(spell).collect()
+    }
+}
+
+/// The time of day in a date, unless it is midnight.
+fn clock(text: &str) -> Option<String> {
+    let (before, after) = text.split_once(':')?;
+    let hour: u8 = before
+        .rsplit(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()?;
+    let minute: u8 = after.get(..2)?.parse().ok()?;
+    let after = after.to_ascii_lowercase();
+    let hour = if after.ends_with("pm") {
+        hour % 12 + 12
+    } else if after.ends_with("am") {
+        hour % 12
+    } else {
+        hour
+    };
+    (hour != 0 || minute != 0).then(|| format!("{hour:02}:{minute:02}"))
+}
