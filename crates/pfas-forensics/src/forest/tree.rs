@@ -1,5 +1,7 @@
 //! A fitted tree: twelve bytes a node, and only the classes that a leaf holds.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
 
 /// `Node::feature` of a leaf with one class, which is `link`.
@@ -8,6 +10,9 @@ const PURE: u32 = 0;
 const MIXED: u32 = 1;
 /// Added to the feature of a split, to leave room for the two kinds of leaf.
 const SPLIT: u32 = 2;
+
+/// How far rows descend before those that have reached a leaf are taken out.
+const LEVELS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Node {
@@ -72,29 +77,31 @@ impl Tree {
         votes: &mut [f64],
         classes: usize,
     ) {
+        // Each row, and the node that it has reached.
         let mut moving: Vec<(u32, u32)> = rows.iter().map(|&row| (row as u32, 0)).collect();
-        let mut reached = vec![0; records.len() / features];
+        let mut arrived = Vec::new();
         while !moving.is_empty() {
+            for _ in 0..LEVELS {
+                for (row, at) in &mut moving {
+                    let node = self.nodes[*at as usize];
+                    let value = records
+                        [*row as usize * features + node.feature.saturating_sub(SPLIT) as usize];
+                    let child = node.link.wrapping_add(u32::from(value > node.threshold));
+                    *at = select_unpredictable(node.feature >= SPLIT, child, *at);
+                }
+            }
+            arrived.resize(moving.len(), (0, Node::EMPTY));
             let mut kept = 0;
             for index in 0..moving.len() {
                 let (row, at) = moving[index];
                 let node = self.nodes[at as usize];
-                let value =
-                    records[row as usize * features + node.feature.saturating_sub(SPLIT) as usize];
-                reached[row as usize] = at;
-                moving[kept] = (
-                    row,
-                    node.link.wrapping_add(u32::from(value > node.threshold)),
-                );
+                (moving[kept], arrived[index - kept]) = ((row, at), (row, node));
                 kept += usize::from(node.feature >= SPLIT);
             }
+            for &(row, leaf) in &arrived[..moving.len() - kept] {
+                self.add_leaf(leaf, &mut votes[row as usize * classes..][..classes]);
+            }
             moving.truncate(kept);
-        }
-        for &row in rows {
-            self.add_leaf(
-                self.nodes[reached[row] as usize],
-                &mut votes[row * classes..][..classes],
-            );
         }
     }
 
