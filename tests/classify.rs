@@ -157,7 +157,7 @@ fn mistakes_get_a_message_and_no_output() {
         ("wells.csv", "--library"),
         ("--library library.csv", "nothing to do"),
         ("--save saved", "--library"),
-        ("wells.csv --library empty.csv", "empty.csv"),
+        ("wells.csv --library empty.csv", "library is empty"),
         ("wells.csv --model library.csv", "not a saved classifier"),
         (
             "wells.csv --library library.csv --save ./library.csv",

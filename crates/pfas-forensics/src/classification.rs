@@ -159,7 +159,7 @@ impl fmt::Display for Rejection {
             ),
             Self::Implausible => write!(
                 f,
-                "Its proportions are rare in real samples and common in artificial ones."
+                "Its proportions are rare in the library, and more like those of artificial test samples."
             ),
             Self::Dominated(analyte) => write!(
                 f,

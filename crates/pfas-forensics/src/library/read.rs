@@ -74,7 +74,15 @@ impl Library {
                 }));
             }
         } else {
-            samples = Entry::default().read(path, options, &mut notes)?;
+            samples =
+                Entry::default()
+                    .read(path, options, &mut notes)
+                    .map_err(|fault| match fault {
+                        Error::Chem(pfas_chem::Error::NoResults { .. }) => {
+                            Error::Library(format!("the library is empty: {fault}"))
+                        }
+                        _ => fault,
+                    })?;
         }
         let mut library = Self::new(samples)?;
         notes.dedup();

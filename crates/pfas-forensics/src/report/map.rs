@@ -101,29 +101,25 @@ impl Map {
         Some(map)
     }
 
-    /// The point of the picture that best fits the analytes measured. One outside it goes to the edge.
+    /// An analyte that was not analysed counts as the library's mean. A point outside the picture
+    /// goes to its edge.
     pub fn place(&self, fingerprint: &Fingerprint) -> Option<[i32; 2]> {
-        let values = fingerprint.values();
-        let rows: Vec<_> = (0..values.len())
-            .filter(|&row| values[row].is_some())
-            .collect();
-        let centred = DVector::from_iterator(
-            rows.len(),
-            rows.iter()
-                .map(|&row| values[row].unwrap_or(0.0).sqrt() - self.mean[row]),
-        );
-        let axes = self.axes.select_rows(&rows);
-        let scores = axes
-            .tr_mul(&axes)
-            .cholesky()
-            .filter(|_| fingerprint.detects() > 0)?
-            .solve(&axes.tr_mul(&centred));
-        Some([0, 1].map(|axis| {
-            let (low, high) = self.ranges[axis];
-            let along = (scores[axis] - low) / (high - low).max(1e-6);
-            (MARGIN + along * (SIZE[axis] - 2.0 * MARGIN))
-                .clamp(MARGIN / 2.0, SIZE[axis] - MARGIN / 2.0)
-                .round() as i32
-        }))
+        let centred = fingerprint
+            .values()
+            .iter()
+            .zip(&self.mean)
+            .map(|(value, mean)| value.map_or(0.0, |value| value.sqrt() - mean));
+        let scores = self
+            .axes
+            .tr_mul(&DVector::from_iterator(self.mean.len(), centred));
+        (fingerprint.detects() > 0).then(|| {
+            [0, 1].map(|axis| {
+                let (low, high) = self.ranges[axis];
+                let along = (scores[axis] - low) / (high - low).max(1e-6);
+                (MARGIN + along * (SIZE[axis] - 2.0 * MARGIN))
+                    .clamp(MARGIN / 2.0, SIZE[axis] - MARGIN / 2.0)
+                    .round() as i32
+            })
+        })
     }
 }
