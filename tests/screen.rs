@@ -57,7 +57,11 @@ fn reproduces(
     assert_eq!(found.len(), expected.len());
     for (id, row) in &expected {
         let index: f64 = found[id]["hazard_index"].parse().unwrap();
-        assert!((index - expected_index(row)).abs() < 1e-6, "{id}: {index}");
+        // The task file gives five decimals.
+        assert!(
+            (index - expected_index(row)).abs() < 0.51e-5,
+            "{id}: {index}"
+        );
         assert_eq!(found[id]["label"], row["label"], "{id}");
     }
 }

@@ -33,6 +33,7 @@ mod files;
 mod hazard;
 mod lab;
 mod matrix;
+mod memory;
 mod sample;
 mod standard;
 mod table;

@@ -234,6 +234,9 @@ impl Names {
     }
 }
 
+/// Words in a name that do not change the analyte, such as USGS's description of the sample.
+const ASIDES: &str = "isomer isomers of and its salts all anion pre top oxidation water unfiltered filtered recoverable wu wf";
+
 /// Takes the words about isomers out of a name.
 fn take_isomers(name: &str) -> (Isomers, String) {
     let (mut linear, mut branched, mut total, mut stem) = (false, false, false, String::new());
@@ -250,14 +253,11 @@ fn take_isomers(name: &str) -> (Isomers, String) {
         if among(&word, "linear lin") || (outermost && word == "l") || (before_code && word == "n")
         {
             linear = true;
-        } else if among(&word, "branched branch br") || (before_code && word == "b") {
+        } else if among(&word, "branched branch br") || (outermost && word == "b") {
             branched = true;
         } else if among(&word, "total tot sum") {
             total = true;
-        } else if !among(
-            &word,
-            "isomer isomers of and its salts all pre top oxidation",
-        ) {
+        } else if !among(&word, ASIDES) {
             stem.push_str(piece);
             continue;
         }

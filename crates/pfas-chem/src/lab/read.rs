@@ -72,15 +72,16 @@ impl<'a> RowNames<'a> {
         if let Some(&known) = self.positions.get(&cells) {
             return Ok(known);
         }
-        let (unit, first) = Unit::take_from(cells[0]);
+        let stripped = [0, 1, 2].map(|at| Unit::take_from(cells[at]));
+        let unit = stripped.iter().find_map(|(unit, _)| *unit);
+        let spellings = stripped
+            .each_ref()
+            .map(|(_, name)| name.trim_end_matches([' ', ',']));
         let fault = |problem| row.error(names.first().copied().unwrap_or(Column(0)), problem);
         let identity = self
             .layout
             .names
-            .identify(
-                &[first.trim_end_matches([' ', ',']), cells[1], cells[2]],
-                cells[3],
-            )
+            .identify(&spellings, cells[3])
             .map_err(fault)?;
         self.positions.insert(cells, self.seen.len());
         self.seen.push(Seen {

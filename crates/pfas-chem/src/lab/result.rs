@@ -104,8 +104,12 @@ impl<'a> Interpreter<'a> {
     ) -> Result<([Option<Bound>; 2], bool)> {
         let (mut limits, mut has_own) = ([None; 2], false);
         for limit in &slot.limits {
-            let read_kind =
-                |text: &str| (key(text).contains("detect"), key(text).contains("upper"));
+            let read_kind = |text: &str| {
+                (
+                    mentions(&key(text), "detect dl lod") && !mentions(&key(text), "report rdl"),
+                    key(text).contains("upper"),
+                )
+            };
             let kind = limit
                 .kind_column
                 .and_then(|column| self.limit_kinds.get(row, column, read_kind));

@@ -48,7 +48,8 @@ pub(super) enum Role {
     SampleType,
 }
 
-const YES_NO: &str = "flag result is yn y n status indicator ind code";
+const YES_NO: &str =
+    "flag result is yn y n status indicator ind code reporting limit level rl mdl lod loq";
 const LIMIT: &str = "minimum method lab laboratory practical sample value measure result adjusted adj final gm \
     reference lower reported report estimated in a b";
 const WHEN: &str = "sample samp sampling collection collect collected sampled activity start of time gm and taken local field";
@@ -66,7 +67,7 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
         "analyte compound chemical characteristic contaminant constituent parameter parlabel param parm \
          substance determinand determinant component pollutant chem pfas acronym abbreviation",
         "name nm code cd label abbrev short long full common result gm vvl description desc reported \
-         test target user supplied of id lab s",
+         test target user supplied of id lab s definition",
     ),
     (
         Role::Value,
@@ -78,7 +79,7 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
         Role::Unit,
         "unit uom",
         "s result measure measurement code cd of report reported reporting value conc concentration lab \
-         analytical gm name final analyte parameter parm chemical amount output",
+         analytical gm name final analyte parameter parm chemical amount output determinand label",
     ),
     (
         Role::LimitUnit,
@@ -89,26 +90,27 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
         Role::ReportingLimit,
         "reportresultlimit reportingdetectionlimit reportinglimit reportlimit replimit reportinglevel rl mrl rdl \
          repdl lrl lor limitofreporting loq limitofquantitation limitofquantification \
-         detectionquantitationlimit quantitationlimit quantificationlimit ql pql eql mql",
+         detectionquantitationlimit quantitationlimit quantificationlimit ql pql eql mql highlimit",
         LIMIT,
     ),
     (
         Role::DetectionLimit,
-        "mdl methoddetectionlimit labdl dl detectionlimit detectlimit detlimit detectionlevel lod limitofdetection edl",
+        "mdl methoddetectionlimit labdl dl detectionlimit detectlimit detlimit detectionlevel lod limitofdetection edl lowlimit",
         LIMIT,
     ),
-    (Role::Detected, "detected detection detect det", YES_NO),
+    (Role::Detected, "detected abovedetection abovemdl abovelod detection detect det", YES_NO),
     (
         Role::Censored,
-        "nondetect notdetected nd censored censoring censor cens bdl belowdetection belowlod belowdl belowmdl belowrl belowloq",
+        "nondetect notdetected nd censored censoring censor cens bdl belowdetection belowlod belowdl belowmdl belowrl belowloq \
+         lessthan belowreporting belowlimit",
         YES_NO,
     ),
     (Role::Reportable, "reportable", YES_NO),
     (
         Role::Qualifier,
-        "qualifier qual flag q parvq vq lq sign rmk remark rlnote scc modifier detectioncondition prefix operator symbol lessthan",
+        "qualifier qual flag q parvq vq lq sign rmk remark rlnote scc modifier detectioncondition prefix operator symbol",
         "s lab laboratory result measure code cd data validator validation validated interpreted final \
-         analytical text value gm review qa qc conc",
+         analytical text value gm review qa qc conc notation",
     ),
     (
         Role::Status,
@@ -135,9 +137,9 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
     (Role::RowKey, "globalid guid uuid", ""),
     (
         Role::Place,
-        "sysloccode locid fieldpt fieldpoint well station location loc site point outfall borehole bore \
+        "sysloccode pscode locid fieldpt fieldpoint well station location loc site point outfall borehole bore \
          pws facility system waterbody lake",
-        "id identifier code cd name nm no number monitoring sample sampling sys gm water public",
+        "id identifier code cd name nm no number monitoring sample sampling sys gm water public notation label",
     ),
     (
         Role::Coordinate,
@@ -178,7 +180,7 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
     (
         Role::LimitType,
         "limittype",
-        "detection quantitation name a b",
+        "detection quantitation name high low a b",
     ),
 ];
 
@@ -232,13 +234,23 @@ pub(super) fn role(header: &str) -> Option<(Role, Rank)> {
     }
     let key = key(header);
     let key = key.trim_end_matches(|c: char| c.is_ascii_digit());
-    if key.is_empty() || key.len() > LONGEST {
+    // A sample amount is how much was extracted.
+    if key.is_empty() || key.len() > LONGEST || matches!(key, "sampleamount" | "finalamount") {
         return None;
     }
-    GRAMMAR
+    let (role, rank) = GRAMMAR
         .iter()
         .zip(&*WORDS)
-        .find_map(|((role, ..), words)| Some((*role, spell(key, words)?)))
+        .find_map(|((role, ..), words)| Some((*role, spell(key, words)?)))?;
+    let is_limit = matches!(role, Role::DetectionLimit | Role::ReportingLimit);
+    Some((
+        if is_limit && header.trim_start().starts_with('<') {
+            Role::Censored
+        } else {
+            role
+        },
+        rank,
+    ))
 }
 
 /// A column and what its header says.

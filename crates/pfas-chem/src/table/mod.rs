@@ -24,7 +24,7 @@ use crate::{Error, Location, Result};
 
 /// The largest text file that is read, and the most text in one sheet: 1 GiB.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
-/// The largest workbook file that is read: 128 MiB.
+/// The largest workbook file that is read: 128 MiB. It may unpack to 2 GiB.
 pub const MAX_WORKBOOK_BYTES: u64 = 1 << 27;
 /// The most cells in one table.
 pub const MAX_CELLS: u64 = 200_000_000;

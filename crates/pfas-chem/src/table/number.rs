@@ -125,7 +125,7 @@ impl Grid {
         if let Some(value) = finite(text) {
             let like_thousands =
                 text.len() > 4 && text.as_bytes()[text.len() - 4] == b'.' && value.abs() >= 1.0;
-            if !like_thousands || self.separator.is_none() || self.column_marks(column).point {
+            if !like_thousands || self.column_marks(column).point {
                 return Ok(value);
             }
         }

@@ -9,12 +9,14 @@ use std::path::Path;
 use calamine::{Data, Reader, Sheets};
 use encoding_rs::Encoding;
 
-use super::grid::{Grid, GridBuilder};
+use super::grid::{Grid, GridBuilder, within};
 use super::{MAX_FILE_BYTES, MAX_WORKBOOK_BYTES, delimited};
 use crate::error::listed;
 use crate::files::check_size;
 use crate::text::key;
 use crate::{Error, Location, Result};
+
+const MAX_UNPACKED_BYTES: u64 = 1 << 31;
 
 type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 
@@ -28,6 +30,8 @@ pub(crate) fn grids(
     let origin = Location::of_file(path);
     if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0") {
         check_size(path, bytes.len() as u64, MAX_WORKBOOK_BYTES)?;
+        let unpacked = unpacked_size(&bytes);
+        within(&origin, unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")?;
         // The workbook library indexes without checks in places, so a damaged file can make it panic.
         return catch_unwind(AssertUnwindSafe(|| workbook_grids(&origin, &bytes, sheet)))
             .unwrap_or_else(|_| Err(damaged(&origin, "its structure is broken")));
@@ -46,6 +50,18 @@ pub(crate) fn grids(
         known: "a label such as utf-8 or windows-1252".to_owned(),
     })?;
     Ok(vec![delimited::read(origin, bytes, encoding)?])
+}
+
+/// The size that an archive's directory gives for its contents; 0 if it is no archive.
+fn unpacked_size(bytes: &[u8]) -> usize {
+    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else {
+        return 0;
+    };
+    let sizes = (0..archive.len()).filter_map(|at| Some(archive.by_index_raw(at).ok()?.size()));
+    sizes
+        .fold(0, u64::saturating_add)
+        .try_into()
+        .unwrap_or(usize::MAX)
 }
 
 fn damaged(origin: &Location, cause: impl Display) -> Error {

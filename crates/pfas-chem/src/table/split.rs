@@ -9,6 +9,7 @@ use wide::u8x16;
 
 use super::grid::{Span, no_memory, within};
 use super::{MAX_CELLS, MAX_COLUMNS};
+use crate::memory::prefer_huge_pages;
 use crate::{Error, Location, Result};
 
 const WINDOW: usize = 64;
@@ -47,10 +48,14 @@ pub(super) fn split(
     mut at: usize,
     separator: u8,
 ) -> Result<Block> {
-    let mut block = Block {
-        starts: vec![at as u32],
-        ..Block::default()
-    };
+    let mut block = Block::default();
+    // Room for cells of 6 bytes and rows of 24. What is not used is never touched, and a refusal
+    // only means growing step by step.
+    let _ = block.starts.try_reserve_exact((bytes.len() - at) / 6);
+    let _ = block.rows.try_reserve_exact((bytes.len() - at) / 24);
+    prefer_huge_pages(&mut block.starts);
+    prefer_huge_pages(&mut block.rows);
+    block.starts.push(at as u32);
     let (mut first_cell, mut line, mut ends_a_row) = (0, 1, false);
     'windows: while at < bytes.len() {
         if block.starts.capacity() - block.starts.len() < WINDOW

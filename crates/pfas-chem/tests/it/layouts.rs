@@ -56,6 +56,54 @@ fn agencies_long_layouts_need_no_options() {
 }
 
 #[test]
+fn flags_are_found_under_unfamiliar_headers() {
+    let long = |header: &str, yes: &str, no: &str| {
+        format!(
+            "Sample,Analyte,Result,Units,{header}\nA,PFOA,2,ng/L,{yes}\nA,PFOS,12.5,ng/L,{no}\nB,PFOA,3,ng/L,{no}\nB,PFOS,4,ng/L,{yes}"
+        )
+    };
+    let tables = [
+        long("Lab Note", "U", ""),
+        long("Vorzeichen", "<", "="),
+        long("Outcome", "Not detected", "Detected"),
+        long("Less Than Reporting Level", "Y", "N"),
+        long("<MDL", "TRUE", "FALSE"),
+        long("Above detection limit?", "no", "yes"),
+        "Sample,Units,PFOA,PFOA_code,PFOS,PFOS_code\nA,ng/L,2,<,12.5,\nB,ng/L,3,,4,<".to_owned(),
+        "Sample,Units,PFOA,Note,PFOS,Note\nA,ng/L,2,U,12.5,\nB,ng/L,3,J,4,U".to_owned(),
+        "Analyte,Units,A,Note,B,Note\nPFOA,ng/L,2,U,3,J\nPFOS,ng/L,12.5,,4,U".to_owned(),
+    ];
+    check(tables.map(|text| (text, BOTH)));
+    let no_flags = [
+        long("Sex", "U", ""),
+        long("State", "ND", ""),
+        long("Class", "U", "M"),
+    ];
+    check(no_flags.map(|text| (text, "A: PFOA 2, PFOS 12.5; B: PFOA 3, PFOS 4")));
+}
+
+#[test]
+fn limits_and_units_are_found_in_less_usual_places() {
+    check([
+        (
+            "Client Sample ID,Analyte,Sample Amount,Amount,Unit,High Limit,High Limit Type,Low Limit,Low Limit Type\n\
+             A,PFOA,250,ND,ng/L,2,RL,0.8,MDL\nA,PFOS,250,<MDL,ng/L,2,RL,0.8,MDL",
+            "A: PFOA <2, PFOS <0.8",
+        ),
+        (
+            "site_no\tparm_cd\tparm_nm\tremark_cd\tresult_va\nA\t54116\tPFOA, wu, ng/L\t<\t2\n\
+             A\t54117\tPerfluorooctanesulfonate, water, unfiltered, recoverable, nanograms per liter\tE\t3",
+            "A: PFOA <2, PFOS 3",
+        ),
+        (
+            "sample.samplingPoint.notation,determinand.label,resultQualifier.notation,result,determinand.unit.label\n\
+             A,PFOS (L),,0.003,ug/l\nA,PFOS (B),,0.002,ug/l\nA,PFOA,<,0.002,ug/l",
+            "A: PFOA <2, PFOS 5",
+        ),
+    ]);
+}
+
+#[test]
 fn wide_tables_find_each_analytes_flags_limits_and_units() {
     let tables = [
         "Sample,PFOA (ng/L),PFOS (ug/L)\nA,<2,0.0125\nB,3,<0.004",

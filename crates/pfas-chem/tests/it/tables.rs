@@ -5,6 +5,7 @@ use pfas_chem::{
 };
 
 use crate::assert_says;
+use crate::properties::workbook;
 
 fn table(bytes: impl Into<Vec<u8>>) -> pfas_chem::Result<Table> {
     Table::from_bytes(
@@ -165,6 +166,28 @@ fn files_past_a_limit_are_refused() {
             ..
         })
     ));
+}
+
+#[test]
+fn a_workbook_that_would_unpack_past_the_limit_is_refused() {
+    let mut bytes = workbook([("Data", vec![vec!["name".to_owned(), "x".to_owned()]])]);
+    let entry = bytes
+        .windows(4)
+        .position(|start| start == b"PK\x01\x02")
+        .unwrap();
+    bytes[entry + 24..entry + 28].copy_from_slice(&3_000_000_000u32.to_le_bytes());
+    assert_says(table(bytes).unwrap_err(), &["when unpacked"]);
+}
+
+#[test]
+fn a_workbooks_text_among_decimal_commas_is_not_guessed() {
+    let rows =
+        [["name", "x"], ["a", "12,5"], ["b", " 1.250"]].map(|row| row.map(str::to_owned).to_vec());
+    let table = table(workbook([("Data", rows.to_vec())])).unwrap();
+    assert_says(
+        table.rows().last().unwrap().number(Column(1)).unwrap_err(),
+        &["thousands"],
+    );
 }
 
 #[test]

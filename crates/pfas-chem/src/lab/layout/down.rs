@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::contents::holds_flags;
+use super::turned::samples_table;
 use super::{Layout, Shape, Slot, headings};
 use crate::error::listed;
 use crate::lab::LabOptions;
 use crate::lab::cell::looks_like_result;
-use crate::lab::marks::Source;
+use crate::lab::marks::{Source, phrase};
 use crate::lab::names::{Names, is_geotracker_code, looks_fluorinated};
 use crate::lab::quality::is_annotation;
 use crate::lab::roles::{Heading, Role, columns, role};
@@ -113,6 +115,11 @@ pub(super) fn layout(
                 .filter(|cell| !cell.is_empty())
         };
         let has_results = cells().any(looks_like_result);
+        let is_code = |cell: &str| cell.len() <= 6 && !cell.contains(|c: char| c.is_ascii_digit());
+        let is_untitled_flag =
+            || (0..first).all(|row| grid.cell(row, at).is_empty()) && cells().all(is_code);
+        let is_titled_flag =
+            || holds_flags(&grid, header, at) && cells().all(|cell| phrase(cell).is_none());
         let previous = groups
             .last()
             .map(|(value, _)| grid.cell(header, value.column.0))
@@ -122,11 +129,9 @@ pub(super) fn layout(
             .filter(|suffix| role(suffix).is_some_and(|(role, _)| role.accompanies()))
         {
             *heading = Heading::new(at, suffix);
-        } else if heading.key.is_empty()
-            && heading.role.is_none()
+        } else if heading.role.is_none()
             && !groups.is_empty()
-            && cells().all(|cell| cell.len() <= 6 && !cell.contains(|c: char| c.is_ascii_digit()))
-            && (0..first).all(|row| grid.cell(row, at).is_empty())
+            && (is_untitled_flag() || is_titled_flag())
         {
             heading.role = Some(Role::Qualifier);
         } else if label.ends_with(|c: char| c.is_ascii_digit())
@@ -225,98 +230,6 @@ pub(super) fn layout(
         names,
         source: Source::Laboratory,
     })
-}
-
-/// The rows that describe samples, turned so that each sample has a row.
-fn samples_table(
-    grid: &Grid,
-    header: usize,
-    column: usize,
-    groups: &[(Heading, Vec<Heading>)],
-    describes: impl Fn(usize) -> bool,
-) -> Result<Table> {
-    let start = groups[0].0.column.0;
-    let label = |row: usize| {
-        (0..start)
-            .rev()
-            .chain([column])
-            .map(|at| grid.cell(row, at))
-            .find(|cell| !cell.is_empty())
-            .unwrap_or("")
-    };
-    let is_filled = |row: &usize| {
-        groups
-            .iter()
-            .any(|(value, _)| !grid.cell(*row, value.column.0).is_empty())
-    };
-    let rows: Vec<_> = (0..grid.height())
-        .filter(|&row| row != header && describes(row))
-        .filter(is_filled)
-        .take(HEADER_SEARCH)
-        .collect();
-    let is_named = rows
-        .iter()
-        .any(|&row| role(label(row)).is_some_and(|(role, _)| role == Role::Id));
-    let file = grid
-        .origin
-        .file
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let name = |value: &Heading| {
-        let own = grid.cell(header, value.column.0);
-        let is_generic = |text: &str| {
-            text.is_empty()
-                || Heading::new(0, text).is(Role::Value)
-                    && !text.ends_with(|c: char| c.is_ascii_digit())
-        };
-        let above = (0..header)
-            .filter(|&row| role(label(row)).is_none())
-            .map(|row| grid.cell(row, value.column.0))
-            .find(|cell| !is_generic(cell));
-        let name = if is_generic(own) {
-            above.unwrap_or(if groups.len() == 1 { &file } else { "unnamed" })
-        } else {
-            own
-        };
-        match Unit::take_from(name) {
-            (Some(_), rest) => rest
-                .trim_end_matches([' ', '(', ')', '[', ']', ',', '_'])
-                .to_owned(),
-            (None, _) => name.to_owned(),
-        }
-    };
-    let corner = grid.cell(header, column);
-    let own_label = if role(corner).is_some_and(|(role, _)| matches!(role, Role::Id | Role::Place))
-    {
-        corner
-    } else if is_named {
-        "Label"
-    } else {
-        "Sample"
-    };
-    let top = std::iter::once(own_label)
-        .chain(rows.iter().map(|&row| {
-            if row > header {
-                grid.cell(row, column)
-            } else {
-                label(row)
-            }
-        }))
-        .map(str::to_owned)
-        .collect();
-    let body = groups.iter().map(|(value, _)| {
-        std::iter::once(name(value))
-            .chain(
-                rows.iter()
-                    .map(|&row| grid.cell(row, value.column.0).to_owned()),
-            )
-            .collect()
-    });
-    Ok(Table::with_header(
-        grid.derived(grid.line(header), std::iter::once(top).chain(body))?,
-        0,
-    ))
 }
 
 /// The fault of a table that has one result a row after all, but a header that was not understood.

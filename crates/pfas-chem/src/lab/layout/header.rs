@@ -34,6 +34,13 @@ fn take_cas(header: &str) -> (&str, &str) {
     }
 }
 
+/// The analyte that a header starts with, as `PFOS_code` does.
+pub(super) fn leading_analyte(header: &str) -> Option<Analyte> {
+    header
+        .rmatch_indices([' ', '_', '-', '(', '.'])
+        .find_map(|(at, _)| Analyte::find(&header[..at]))
+}
+
 /// `None` if the header is not about a PFAS. `Err` completes a sentence about the header.
 pub(super) fn read(column: usize, header: &str, names: &Names) -> Result<Option<Named>, String> {
     if header.is_empty() || header.len() > 300 {
@@ -56,10 +63,6 @@ pub(super) fn read(column: usize, header: &str, names: &Names) -> Result<Option<
             heading,
         }))
     };
-    let starts_with_analyte = || {
-        text.match_indices([' ', '_', '-', '(', '.'])
-            .any(|(at, _)| Analyte::find(&text[..at]).is_some())
-    };
     let ends_with_analyte = || {
         text.match_indices([' ', '_'])
             .any(|(at, _)| Analyte::find(&text[at..]).is_some())
@@ -68,7 +71,8 @@ pub(super) fn read(column: usize, header: &str, names: &Names) -> Result<Option<
         || names.has_own()
         || looks_fluorinated(text)
         || mentions(&key(text), "pf fluor dona genx hfpo")
-        || text.contains(char::is_alphabetic) && (starts_with_analyte() || ends_with_analyte());
+        || text.contains(char::is_alphabetic)
+            && (leading_analyte(text).is_some() || ends_with_analyte());
     if worth_splitting
         && Analyte::find(text).is_none()
         && names

@@ -1,7 +1,6 @@
 //! Tables with one result a row.
 
-use std::collections::HashSet;
-
+use super::contents::{GLANCE, glance, holds_flags};
 use super::{Layout, Shape, Slot, down, headings, source};
 use crate::error::listed;
 use crate::lab::LabOptions;
@@ -12,18 +11,6 @@ use crate::lab::roles::{Heading, Role, columns, having};
 use crate::table::HEADER_SEARCH;
 use crate::table::grid::Grid;
 use crate::{Error, Result, Row, Table};
-
-/// How many rows are looked at to learn what a column holds.
-const GLANCE: usize = 500;
-
-/// The distinct cells near the top of a column.
-pub(super) fn glance(grid: &Grid, header: usize, column: usize) -> HashSet<&str> {
-    (header + 1..grid.height())
-        .take(GLANCE)
-        .map(|row| grid.cell(row, column))
-        .filter(|cell| !cell.is_empty())
-        .collect()
-}
 
 /// The first row that heads a column of results and a column of analytes.
 pub(super) fn find_header(
@@ -99,6 +86,11 @@ pub(super) fn layout(
         let is_named = options.named_columns().any(|(role, _)| heading.is(role));
         heading.role = match heading.role {
             role if is_named => role,
+            None if options.columns.qualifier.is_none()
+                && holds_flags(&grid, header, heading.column.0) =>
+            {
+                Some(Role::Qualifier)
+            }
             Some(Role::Qualifier)
                 if heading.key.starts_with("remark")
                     && cells().any(|cell| cell.len() > 4 && phrase(cell).is_none()) =>

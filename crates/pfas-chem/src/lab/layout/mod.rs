@@ -1,9 +1,12 @@
 //! Finding which cells of a sheet make up each result.
 
+mod contents;
 mod down;
 mod header;
 mod long;
+mod preamble;
 mod slot;
+mod turned;
 mod wide;
 
 use slot::Limit;

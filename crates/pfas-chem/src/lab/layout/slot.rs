@@ -94,6 +94,10 @@ impl Slot {
                     .into_iter()
                     .filter(|unit| kinship(limit, unit).0 > "report".len());
                 let kinds = units(limit, Role::LimitType);
+                // Without a column to say which they are, these may be the bounds of a recovery.
+                if kinds.is_empty() && matches!(limit.key.as_str(), "highlimit" | "lowlimit") {
+                    continue;
+                }
                 limits.push(Limit {
                     quantity: quantity(
                         limit,
