@@ -1,0 +1,207 @@
+//! The channels that the models see, made a window at a time.
+//!
+//! A cell's values never depend on the window that it is made in.
+
+mod surroundings;
+mod upstream;
+
+use std::ops::Range;
+
+use ndarray::Array3;
+use pfas_geo::hydrology::{Direction, FlowGrid};
+use pfas_geo::{CoverKind, Grid};
+use pfas_net::Scale;
+
+use crate::{FacilityGroup, Landscape, Layers, Result, Study};
+use surroundings::Surroundings;
+use upstream::Upstream;
+
+/// The layout of the channels, and what is worked out once for all windows.
+#[derive(Debug)]
+pub struct Maker {
+    pub channels: Vec<(String, Scale)>,
+    /// The eight flow directions, in the order of [`Direction::ALL`]; empty with no terrain.
+    pub directions: Range<usize>,
+    classes: Range<usize>,
+    water: usize,
+    elevation: Option<usize>,
+    drained: Option<usize>,
+    distances: Range<usize>,
+    surroundings: Vec<(Range<usize>, Surroundings)>,
+    upstream: Option<(Range<usize>, Upstream)>,
+}
+
+impl Maker {
+    pub fn check(study: &Study) -> Result<()> {
+        let features = &study.features;
+        let reach = 5_000.0 * study.grid.cell_m;
+        study.require(
+            features.radii_m.len() <= 6 && features.radii_m.is_sorted_by(|a, b| a < b),
+            "features.radii_m must be at most six lengths, in rising order",
+        )?;
+        for &radius in &features.radii_m {
+            study.require_positive("a radius in features.radii_m", radius)?;
+            study.require(
+                radius <= reach || reach <= 0.0,
+                "a radius in features.radii_m is at most 5000 cells",
+            )?;
+        }
+        study.require(
+            (0.0..=1e6).contains(&features.upstream_m),
+            "features.upstream_m must be from 0 to 1000000",
+        )?;
+        study.require_positive("features.max_distance_m", features.max_distance_m)
+    }
+
+    pub fn new(
+        study: &Study,
+        grid: &Grid,
+        groups: &[FacilityGroup],
+        flow: Option<&FlowGrid>,
+    ) -> Self {
+        let mut channels = Vec::new();
+        let mut add = |scale: Scale, names: Vec<String>| {
+            let start = channels.len();
+            channels.extend(names.into_iter().map(|name| (name, scale)));
+            start..channels.len()
+        };
+        let by_group = |prefix: &str| {
+            groups
+                .iter()
+                .map(|group| format!("{prefix}:{}", group.name))
+                .collect::<Vec<_>>()
+        };
+        let legend = &study.land_cover.legend.0;
+        let classes = legend
+            .classes()
+            .iter()
+            .map(|class| format!("cover:{}:{}", legend.name(), class.code));
+        let classes = add(Scale::Centre, classes.collect());
+        let water = add(Scale::Centre, vec!["water".into()]).start;
+        let elevation = study
+            .terrain
+            .dem
+            .as_ref()
+            .map(|_| add(Scale::Standardise, vec!["elevation".into()]).start);
+        let drained = flow.map(|_| add(Scale::Standardise, vec!["log_drained_area".into()]).start);
+        let directions = Direction::ALL.iter().filter(|_| flow.is_some());
+        let directions = add(
+            Scale::Centre,
+            directions
+                .map(|way| format!("flow:{way:?}").to_lowercase())
+                .collect(),
+        );
+        let distances = add(Scale::Standardise, by_group("log_distance"));
+        let mut surroundings = Vec::new();
+        for &radius in &study.features.radii_m {
+            let mut names =
+                Vec::from(CoverKind::ALL.map(|kind| format!("share_{radius}m:{}", kind.name())));
+            names.extend(by_group(&format!("log_density_{radius}m")));
+            surroundings.push((
+                add(Scale::Centre, names),
+                Surroundings::new(radius, study.grid.cell_m),
+            ));
+        }
+        let length = study.features.upstream_m;
+        let upstream = flow.filter(|_| length > 0.0).map(|flow| {
+            (
+                add(Scale::Centre, by_group(&format!("upstream_{length}m"))),
+                Upstream::new(grid, flow, groups, length),
+            )
+        });
+        Self {
+            channels,
+            directions,
+            classes,
+            water,
+            elevation,
+            drained,
+            distances,
+            surroundings,
+            upstream,
+        }
+    }
+}
+
+impl Landscape {
+    /// The names of the channels, in order.
+    pub fn channel_names(&self) -> Vec<&str> {
+        self.maker
+            .channels
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect()
+    }
+
+    /// The features of a window, indexed (row, column, channel), with NaN for missing.
+    ///
+    /// # Errors
+    /// A raster cannot be read.
+    pub fn features(&self, layers: &Layers) -> Result<Array3<f32>> {
+        let (maker, window, grid) = (&self.maker, layers.window, layers.cover.grid());
+        let count = maker.channels.len();
+        let elevation = self.elevation(window)?;
+        let distances = self
+            .groups()
+            .iter()
+            .map(|group| group.points.distances(grid));
+        let distances = distances.collect::<Result<Vec<_>, _>>()?;
+        let lattices = maker
+            .surroundings
+            .iter()
+            .map(|(_, scale)| scale.lattice(self, window));
+        let lattices = lattices.collect::<Result<Vec<_>>>()?;
+        // Half a cell is added, so that a facility at a cell's very centre is no outlier.
+        let (offset, cap) = (
+            self.study().grid.cell_m as f32 / 2.0,
+            self.study().features.max_distance_m as f32,
+        );
+
+        let mut values = vec![0.0; window.rows * window.cols * count];
+        for (row, line) in values
+            .chunks_exact_mut((window.cols * count).max(1))
+            .enumerate()
+        {
+            for (col, cell) in line.chunks_exact_mut(count).enumerate() {
+                let at = row * window.cols + col;
+                match layers.cover.as_slice()[at] {
+                    Some(class) => cell[maker.classes.start + class.index()] = 1.0,
+                    None => cell[maker.classes.clone()].fill(f32::NAN),
+                }
+                cell[maker.water] = f32::from(layers.water.as_slice()[at]);
+                if let Some((channel, heights)) = maker.elevation.zip(elevation.as_ref()) {
+                    cell[channel] = heights.as_slice()[at];
+                }
+                if let Some((channel, areas)) = maker.drained.zip(layers.drained_km2.as_ref()) {
+                    cell[channel] = areas.as_slice()[at].ln();
+                }
+                if let Some(way) = layers
+                    .flow
+                    .as_ref()
+                    .and_then(|flow| flow.as_slice()[at].direction())
+                {
+                    cell[maker.directions.start + way.index()] = 1.0;
+                }
+                for (slot, metres) in cell[maker.distances.clone()].iter_mut().zip(&distances) {
+                    *slot = (offset + metres.as_slice()[at].min(cap)).ln();
+                }
+            }
+            for ((channels, _), lattice) in maker.surroundings.iter().zip(&lattices) {
+                lattice.interpolate(
+                    row,
+                    line.chunks_exact_mut(count)
+                        .map(|cell| &mut cell[channels.clone()]),
+                );
+            }
+            if let Some((channels, upstream)) = &maker.upstream {
+                for (col, group, load) in upstream.in_row(window, row) {
+                    line[col * count + channels.start + group] = load;
+                }
+            }
+        }
+        Ok(
+            Array3::from_shape_vec((window.rows, window.cols, count), values)
+                .expect("the length is the shape's"),
+        )
+    }
+}

@@ -1,0 +1,235 @@
+//! Land-cover shares and facility densities within a radius.
+//!
+//! Both are smooth at that radius, so they are worked out on a lattice a quarter of it apart and
+//! interpolated. The lattice is fixed to the study's grid, which makes every window agree.
+
+use std::sync::Arc;
+
+use ndarray::{Array3, s};
+use pfas_geo::geo::Coord;
+use pfas_geo::{CoverKind, Window};
+use quick_cache::sync::Cache;
+
+use crate::{Landscape, Result};
+
+const KINDS: usize = CoverKind::ALL.len();
+/// Land cover is counted in blocks of about this many cells a side.
+const BLOCK_CELLS: usize = 256;
+const CACHE_BYTES: usize = 128 << 20;
+
+/// The cells of each kind in the squares of one block, indexed (row, column, kind).
+type Counts = Arc<Array3<f32>>;
+
+#[derive(Debug)]
+pub struct Surroundings {
+    radius_m: f64,
+    /// The side in cells of a square, whose centre is a node.
+    step: usize,
+    /// The side of a block in squares.
+    block: usize,
+    counts: Cache<(isize, isize), Counts>,
+}
+
+/// The nodes around one window.
+pub struct Lattice {
+    /// Indexed (row, column, channel): the shares, then the densities.
+    values: Array3<f32>,
+    /// For each row and column of the window, the node before it and the way on to the next.
+    rows: Vec<(usize, f32)>,
+    cols: Vec<(usize, f32)>,
+}
+
+/// The biweight kernel, of the squared distance as a share of the squared radius.
+fn kernel(squared: f64) -> f32 {
+    (1.0 - squared).max(0.0).powi(2) as f32
+}
+
+impl Surroundings {
+    pub fn new(radius_m: f64, cell_m: f64) -> Self {
+        let step = ((radius_m / cell_m / 4.0) as usize).max(1);
+        let block = (BLOCK_CELLS / step).max(1);
+        Self {
+            radius_m,
+            step,
+            block,
+            counts: Cache::new(CACHE_BYTES / (4 * KINDS * block * block + 200)),
+        }
+    }
+
+    pub fn lattice(&self, landscape: &Landscape, window: Window) -> Result<Lattice> {
+        let axis = |start: isize, cells: usize| {
+            // In half cells, so that the arithmetic is exact.
+            let step = 2 * self.step as isize;
+            let at = |cell: usize| 2 * (start + cell as isize) + 1 - step / 2;
+            let first = at(0).div_euclid(step);
+            let place = |cell| {
+                (
+                    (at(cell).div_euclid(step) - first) as usize,
+                    at(cell).rem_euclid(step) as f32 / step as f32,
+                )
+            };
+            let places: Vec<_> = (0..cells).map(place).collect();
+            (first, places.last().map_or(0, |last| last.0) + 2, places)
+        };
+        let (row, node_rows, rows) = axis(window.row, window.rows);
+        let (col, node_cols, cols) = axis(window.col, window.cols);
+        let nodes = Window::new(row, col, node_rows, node_cols);
+        let mut values = Array3::zeros((nodes.rows, nodes.cols, KINDS + landscape.groups().len()));
+        self.add_shares(landscape, nodes, &mut values)?;
+        self.add_densities(landscape, nodes, &mut values);
+        Ok(Lattice { values, rows, cols })
+    }
+
+    fn add_shares(
+        &self,
+        landscape: &Landscape,
+        nodes: Window,
+        values: &mut Array3<f32>,
+    ) -> Result<()> {
+        let radius = self.radius_m / (self.step as f64 * landscape.study().grid.cell_m);
+        let reach = radius as usize;
+        let padded = nodes.padded(reach);
+        let counts = self.counts_in(landscape, padded)?;
+        let counts = counts.as_slice().expect("it is new").as_chunks::<KINDS>().0;
+        let mut taps = Vec::new();
+        for (down, across) in ndarray::indices((2 * reach + 1, 2 * reach + 1)) {
+            let squared = (down.abs_diff(reach).pow(2) + across.abs_diff(reach).pow(2)) as f64;
+            taps.push((
+                down * padded.cols + across,
+                kernel(squared / (radius * radius)),
+            ));
+        }
+        taps.retain(|tap| tap.1 > 0.0);
+        for (row, col) in ndarray::indices((nodes.rows, nodes.cols)) {
+            let mut sums = [0.0; KINDS];
+            for &(offset, weight) in &taps {
+                let square = &counts[row * padded.cols + col + offset];
+                sums.iter_mut()
+                    .zip(square)
+                    .for_each(|(sum, count)| *sum += weight * count);
+            }
+            // Where there is no land cover at all, this is NaN: missing.
+            let total: f32 = sums.iter().sum();
+            sums.iter()
+                .enumerate()
+                .for_each(|(kind, sum)| values[(row, col, kind)] = sum / total);
+        }
+        Ok(())
+    }
+
+    fn add_densities(&self, landscape: &Landscape, nodes: Window, values: &mut Array3<f32>) {
+        let spacing = self.step as f64 * landscape.study().grid.cell_m;
+        let bounds = landscape.grid().bounds();
+        let (west, north) = (bounds.min().x, bounds.max().y);
+        let radius = self.radius_m / spacing;
+        let centre = Coord {
+            x: west + (nodes.col as f64 + nodes.cols as f64 / 2.0) * spacing,
+            y: north - (nodes.row as f64 + nodes.rows as f64 / 2.0) * spacing,
+        };
+        let search = self.radius_m + spacing * (nodes.rows as f64).hypot(nodes.cols as f64) / 2.0;
+        let span = |at: f64, first: isize, count: usize| {
+            ((at - radius).ceil() as isize).max(first)
+                ..((at + radius).floor() as isize + 1).min(first + count as isize)
+        };
+        for (index, group) in landscape.groups().iter().enumerate() {
+            let mut near: Vec<_> = group.points.within(centre, search).collect();
+            // Floats are summed in one order, whatever the window.
+            near.sort_unstable_by_key(|member| member.0);
+            let mut density = values.slice_mut(s![.., .., KINDS + index]);
+            for (_, point) in near {
+                let (down, across) = (
+                    (north - point.y) / spacing - 0.5,
+                    (point.x - west) / spacing - 0.5,
+                );
+                for row in span(down, nodes.row, nodes.rows) {
+                    for col in span(across, nodes.col, nodes.cols) {
+                        let squared = (row as f64 - down).powi(2) + (col as f64 - across).powi(2);
+                        density[((row - nodes.row) as usize, (col - nodes.col) as usize)] +=
+                            kernel(squared / (radius * radius));
+                    }
+                }
+            }
+            density.map_inplace(|sum| *sum = if *sum > 0.0 { sum.ln_1p() } else { 0.0 });
+        }
+    }
+
+    /// The counts of a window of squares, pieced together from blocks.
+    fn counts_in(&self, landscape: &Landscape, squares: Window) -> Result<Array3<f32>> {
+        let side = self.block as isize;
+        let blocks = |start: isize, count: usize| {
+            start.div_euclid(side)..=(start + count as isize - 1).div_euclid(side)
+        };
+        let mut counts = Array3::zeros((squares.rows, squares.cols, KINDS));
+        for row in blocks(squares.row, squares.rows) {
+            for col in blocks(squares.col, squares.cols) {
+                let block = Window::new(row * side, col * side, self.block, self.block);
+                let Some(shared) = block.intersection(squares) else {
+                    continue;
+                };
+                let within = |outer: Window| {
+                    let (row, col) = (
+                        (shared.row - outer.row) as usize,
+                        (shared.col - outer.col) as usize,
+                    );
+                    s![row..row + shared.rows, col..col + shared.cols, ..]
+                };
+                let source = self
+                    .counts
+                    .get_or_insert_with(&(row, col), || self.count(landscape, block))?;
+                counts
+                    .slice_mut(within(squares))
+                    .assign(&source.slice(within(block)));
+            }
+        }
+        Ok(counts)
+    }
+
+    fn count(&self, landscape: &Landscape, block: Window) -> Result<Counts> {
+        let (step, side) = (self.step, self.block * self.step);
+        let cover = landscape.cover(Window::new(
+            block.row * step as isize,
+            block.col * step as isize,
+            side,
+            side,
+        ))?;
+        let kinds: Vec<_> = landscape
+            .legend()
+            .classes()
+            .iter()
+            .map(|class| class.kind as usize)
+            .collect();
+        let mut counts = Array3::<f32>::zeros((self.block, self.block, KINDS));
+        for (row, line) in cover.as_slice().chunks_exact(side).enumerate() {
+            for (col, run) in line.chunks_exact(step).enumerate() {
+                run.iter()
+                    .flatten()
+                    .for_each(|class| counts[(row / step, col, kinds[class.index()])] += 1.0);
+            }
+        }
+        Ok(Arc::new(counts))
+    }
+}
+
+impl Lattice {
+    /// Writes the channels of each cell in one row of the window.
+    pub fn interpolate<'a>(&self, row: usize, cells: impl Iterator<Item = &'a mut [f32]>) {
+        let (_, nodes, count) = self.values.dim();
+        let values = self.values.as_slice().expect("it is never sliced");
+        // A cell on a node takes nothing from the next, which may be missing.
+        let blend = |a: &[f32], b: &[f32], way: f32, out: &mut [f32]| match way {
+            0.0 => out.copy_from_slice(a),
+            _ => out
+                .iter_mut()
+                .zip(a.iter().zip(b))
+                .for_each(|(slot, (a, b))| *slot = a + way * (b - a)),
+        };
+        let (node, way) = self.rows[row];
+        let mut line = vec![0.0; nodes * count];
+        let (above, below) = values[node * line.len()..][..2 * line.len()].split_at(line.len());
+        blend(above, below, way, &mut line);
+        for (cell, &(node, way)) in cells.zip(&self.cols) {
+            let (before, after) = line[node * count..][..2 * count].split_at(count);
+            blend(before, after, way, cell);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The features around samples, kept while they fit in memory and made again when they do not.
+
+use std::sync::Arc;
+
+use ndarray::Array3;
+use pfas_geo::Window;
+use quick_cache::{Weighter, sync::Cache};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::tiling::Tiling;
+use crate::{Landscape, Layers, Result};
+
+const CACHE_BYTES: u64 = 1 << 30;
+
+/// The four patches around a cell. Training crops are cut from anywhere in it.
+pub struct Neighbourhood {
+    pub layers: Layers,
+    pub features: Array3<f32>,
+}
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Window, Arc<Neighbourhood>> for Bytes {
+    fn weight(&self, _: &Window, value: &Arc<Neighbourhood>) -> u64 {
+        4 * value.features.len() as u64
+    }
+}
+
+pub struct Neighbourhoods<'a> {
+    pub landscape: &'a Landscape,
+    pub tiling: Tiling,
+    cache: Cache<Window, Arc<Neighbourhood>, Bytes>,
+}
+
+impl<'a> Neighbourhoods<'a> {
+    pub fn new(landscape: &'a Landscape, patch: usize) -> Self {
+        // A small estimate of the items keeps the cache in one shard, so that a large item fits.
+        Self {
+            landscape,
+            tiling: Tiling { patch },
+            cache: Cache::with_weighter(32, CACHE_BYTES, Bytes),
+        }
+    }
+
+    pub fn get(&self, window: Window) -> Result<Arc<Neighbourhood>> {
+        self.cache.get_or_insert_with(&window, || {
+            let layers = self.landscape.layers(window)?;
+            Ok(Arc::new(Neighbourhood {
+                features: self.landscape.features(&layers)?,
+                layers,
+            }))
+        })
+    }
+
+    /// Random neighbourhoods in the region. Those with mapped water come first, if there are any.
+    pub fn unlabelled(&self, count: usize, seed: u64) -> Result<Vec<Window>> {
+        let (landscape, grid) = (self.landscape, self.landscape.grid());
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let cells = (0..count.saturating_mul(1000)).map(|_| {
+            (
+                rng.random_range(0..grid.rows()),
+                rng.random_range(0..grid.cols()),
+            )
+        });
+        let (mut wet, mut dry) = (Vec::new(), Vec::new());
+        for cell in cells
+            .filter(|&cell| landscape.region().contains(grid.centre(cell)))
+            .take(10 * count)
+        {
+            let window = self.tiling.neighbourhood(cell);
+            let has_water = landscape
+                .mapped(&landscape.layers(window)?)?
+                .as_slice()
+                .contains(&true);
+            if has_water { &mut wet } else { &mut dry }.push(window);
+            if wet.len() == count {
+                break;
+            }
+        }
+        let windows: Vec<_> = wet.into_iter().chain(dry).take(count).collect();
+        landscape.study().require(
+            !windows.is_empty(),
+            "the region holds almost no cell; lower grid.cell_m",
+        )?;
+        Ok(windows)
+    }
+}

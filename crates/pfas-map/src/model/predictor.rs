@@ -1,0 +1,270 @@
+//! Running a model over a region or at points.
+
+use ndarray::{Array2, ArrayView3, s};
+use pfas_geo::geo::Coord;
+use pfas_geo::{Cell, Crs, Raster, Transform, Window};
+use pfas_net::Network;
+
+use super::RiskModel;
+use super::member::{Member, margins};
+use crate::run::Workers;
+use crate::tiling::Tiling;
+use crate::{Error, Landscape, Layers, Result, Run};
+
+/// A model's answer for one cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The probability that water there is above the standard.
+    pub risk: f32,
+    /// Whether the risk is at least the model's [threshold](RiskModel::threshold).
+    pub call: bool,
+    /// How far the model's members disagree: the weighted standard deviation of their own
+    /// calibrated probabilities. It is 0 for a model of one member.
+    pub uncertainty: f32,
+}
+
+/// A model joined to a landscape that fits it.
+#[derive(Debug)]
+pub struct Predictor<'a> {
+    pub(crate) model: &'a RiskModel,
+    pub(crate) landscape: &'a Landscape,
+    pub(crate) run: &'a Run,
+    tiling: Tiling,
+    /// From the landscape's coordinates to the model's, where they differ.
+    to_model: Option<Transform>,
+}
+
+impl RiskModel {
+    /// Readies the model for a landscape: the one it was trained on, or any with the same channels.
+    ///
+    /// # Errors
+    /// As for [`check`](Self::check).
+    pub fn on<'a>(&'a self, landscape: &'a Landscape, run: &'a Run) -> Result<Predictor<'a>> {
+        self.check(landscape)?;
+        let (ours, theirs) = (
+            Crs::parse(&self.card.crs).map_err(|e| Error::input(&self.path, e))?,
+            landscape.grid().crs(),
+        );
+        let to_model = (ours != *theirs)
+            .then(|| Transform::new(theirs, &ours))
+            .transpose()?;
+        Ok(Predictor {
+            model: self,
+            landscape,
+            run,
+            tiling: Tiling {
+                patch: self.card.patch,
+            },
+            to_model,
+        })
+    }
+
+    fn networks(&self) -> impl Iterator<Item = &pfas_net::Model> {
+        self.parts
+            .iter()
+            .flatten()
+            .filter_map(|member| match member {
+                Member::Network(model) => Some(&**model),
+                _ => None,
+            })
+    }
+}
+
+impl Predictor<'_> {
+    /// Predicts every [mapped](Landscape::mapped) cell, a chunk at a time, and gives their number.
+    ///
+    /// `keep` gets each chunk that has any, from any thread and in any order. Memory does not grow
+    /// with the region.
+    ///
+    /// # Errors
+    /// A raster cannot be read, `keep` fails, or the region has no water.
+    pub fn region(
+        &self,
+        keep: impl Fn(&Raster<Option<Prediction>>) -> Result<()> + Sync,
+    ) -> Result<usize> {
+        let (landscape, stride) = (self.landscape, self.tiling.stride());
+        let chunks = self.tiling.chunks(landscape.grid());
+        let step = self.run.stage("Mapping", chunks.len());
+        let counts = self.each(&chunks, |networks, &chunk| {
+            let layers = landscape.layers(self.tiling.surround(chunk))?;
+            let mapped = landscape.mapped(&layers)?;
+            let inside = ndarray::indices((chunk.rows, chunk.cols))
+                .into_iter()
+                .map(|(row, col)| (row + stride, col + stride));
+            let cells: Vec<_> = inside.filter(|&cell| mapped[cell]).collect();
+            if !cells.is_empty() {
+                let mut raster = Raster::filled(landscape.grid().sub_grid(chunk)?, None)?;
+                for (&(row, col), prediction) in
+                    cells.iter().zip(self.cells(networks, &layers, &cells)?)
+                {
+                    raster[(row - stride, col - stride)] = Some(prediction);
+                }
+                keep(&raster)?;
+            }
+            step(1);
+            Ok(cells.len())
+        })?;
+        let count = counts.iter().sum();
+        let problem = "no cell of the region is water; check the land cover's legend, or set water.drained_km2 or water.file";
+        landscape.study().require(count > 0, problem)?;
+        Ok(count)
+    }
+
+    /// Predicts at points in the grid's coordinates, on mapped water or not. A point on the map
+    /// gets its cell's value. A point with no land cover gets `None`.
+    ///
+    /// # Errors
+    /// A raster cannot be read.
+    pub fn points(&self, points: &[Coord]) -> Result<Vec<Option<Prediction>>> {
+        let (bounds, cell_m) = (self.landscape.grid().bounds(), self.model.card.cell_m);
+        let stride = self.tiling.stride() as isize;
+        let mut blocks = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for (index, &point) in points.iter().enumerate() {
+            // A point may lie past the grid's edge, and windows may too.
+            let past = [bounds.max().y - point.y, point.x - bounds.min().x]
+                .map(|metres| (metres / cell_m).floor());
+            let [row, col] = self
+                .landscape
+                .grid()
+                .cell_of(point)
+                .map_or(past, |(row, col)| [row as f64, col as f64]);
+            if row.abs() + col.abs() < pfas_geo::Grid::MAX_SIDE as f64 {
+                let [row, col] = [row as isize, col as isize];
+                let cell = (
+                    (stride + row.rem_euclid(stride)) as usize,
+                    (stride + col.rem_euclid(stride)) as usize,
+                );
+                blocks
+                    .entry((row.div_euclid(stride), col.div_euclid(stride)))
+                    .or_default()
+                    .push((index, cell));
+            }
+        }
+        let blocks = Vec::from_iter(blocks);
+        let step = self.run.stage("Scoring points", blocks.len());
+        let scored = self.each(&blocks, |networks, ((row, col), members)| {
+            let layers = self.landscape.layers(self.tiling.surround(Window::new(
+                row * stride,
+                col * stride,
+                1,
+                1,
+            )))?;
+            let (indices, cells): (Vec<_>, Vec<_>) = members
+                .iter()
+                .copied()
+                .filter(|&(_, cell)| layers.cover[cell].is_some())
+                .unzip();
+            let predictions = self.cells(networks, &layers, &cells)?;
+            step(1);
+            Ok(indices.into_iter().zip(predictions))
+        })?;
+        let mut predictions = vec![None; points.len()];
+        scored
+            .into_iter()
+            .flatten()
+            .for_each(|(index, prediction)| predictions[index] = Some(prediction));
+        Ok(predictions)
+    }
+
+    /// Runs jobs on threads that each have their own copy of the networks.
+    fn each<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        work: impl Fn(&Vec<Network>, &J) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let workers = self
+            .model
+            .networks()
+            .next()
+            .map_or(Ok(Workers::EachCore), |model| {
+                self.run.workers(model.architecture())
+            })?;
+        workers.map_with(
+            jobs,
+            || {
+                self.model
+                    .networks()
+                    .map(|model| Ok(model.on(self.run.device)?))
+                    .collect()
+            },
+            work,
+        )
+    }
+
+    /// Predicts cells of a surround.
+    fn cells(
+        &self,
+        networks: &[Network],
+        layers: &Layers,
+        cells: &[Cell],
+    ) -> Result<Vec<Prediction>> {
+        let features = self.landscape.features(layers)?;
+        let mut table = Array2::zeros((cells.len(), features.dim().2));
+        for (mut row, cell) in table.rows_mut().into_iter().zip(cells) {
+            row.assign(&features.slice(s![cell.0, cell.1, ..]));
+        }
+        let mut centres: Vec<_> = cells
+            .iter()
+            .map(|&cell| layers.cover.grid().centre(cell))
+            .collect();
+        if let Some(transform) = &self.to_model {
+            // A place that the model's projection cannot hold is far from all of its samples.
+            centres = transform
+                .points(centres)?
+                .into_iter()
+                .map(|point| point.unwrap_or((1e9, 1e9).into()))
+                .collect();
+        }
+
+        let mut networks = networks.iter();
+        let mut score = |member: &Member| {
+            member.scores(table.view(), &centres, |_| {
+                let network = networks
+                    .next()
+                    .expect("there is one for each network member");
+                let run =
+                    |views: &[ArrayView3<'_, f32>], cells: &[_]| Ok(network.logits(views, cells)?);
+                Ok(margins(&self.tiling.blend(
+                    features.view(),
+                    cells,
+                    2,
+                    run,
+                )?))
+            })
+        };
+        let stack = &self.model.stack;
+        let (mut means, mut moments) = (Vec::new(), vec![(0.0, 0.0); cells.len()]);
+        for (members, part) in self.model.parts.iter().zip(&stack.parts) {
+            let (mut sums, weight) = (vec![0.0; cells.len()], part.weight / members.len() as f64);
+            for member in members {
+                for ((sum, moments), score) in sums.iter_mut().zip(&mut moments).zip(score(member)?)
+                {
+                    let chance = part.calibrator.probability(score);
+                    *sum += score;
+                    *moments = (
+                        moments.0 + weight * chance,
+                        moments.1 + weight * chance * chance,
+                    );
+                }
+            }
+            means.push(
+                sums.into_iter()
+                    .map(|sum| sum / members.len() as f64)
+                    .collect(),
+            );
+        }
+        let prediction = |(risk, (mean, square)): (f64, (f64, f64))| Prediction {
+            risk: risk as f32,
+            // From the value that is written, so that anyone who cuts the map gets the same call.
+            call: f64::from(risk as f32) >= stack.threshold,
+            uncertainty: (square - mean * mean).max(0.0).sqrt() as f32,
+        };
+        Ok(stack
+            .risks(&means)
+            .into_iter()
+            .zip(moments)
+            .map(prediction)
+            .collect())
+    }
+}

@@ -1,0 +1,341 @@
+//! Extremely randomised regression trees, as plain arrays that a model file can hold and check.
+//!
+//! Random cuts give smoother maps than best cuts do, and carry over better to unsampled ground.
+
+use ndarray::{Array1, Array2, ArrayView2};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+const TREES: usize = 250;
+/// A node of this many rows or fewer is not split.
+const LEAF_ROWS: usize = 4;
+
+/// Nodes in depth-first order, so a split's lower side is the next node.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trees {
+    nodes: Vec<Node>,
+    roots: Vec<usize>,
+    /// Each channel's median, which stands in for a missing value.
+    pub medians: Array1<f32>,
+    /// Each channel's share of the fall in squared error.
+    pub importances: Array1<f32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Node {
+    channel: u32,
+    /// The nodes from here to the upper side, or 0 at a leaf.
+    upper: u32,
+    /// The cut, or a leaf's mean.
+    value: f32,
+}
+
+struct Grower<'a> {
+    /// Indexed (channel, row).
+    columns: Array2<f32>,
+    targets: &'a [f64],
+    weights: &'a [f64],
+    channels: Vec<usize>,
+    nodes: Vec<Node>,
+    gains: Vec<f64>,
+    rng: ChaCha8Rng,
+}
+
+impl Trees {
+    /// Grows on at least one row of features (row, channel), with weights above 0.
+    pub fn grow(
+        features: ArrayView2<'_, f32>,
+        targets: &[f64],
+        weights: &[f64],
+        seed: u64,
+    ) -> Self {
+        let median = |column: ndarray::ArrayView1<'_, f32>| {
+            let mut known: Vec<_> = column
+                .iter()
+                .copied()
+                .filter(|value| value.is_finite())
+                .collect();
+            known.sort_by(f32::total_cmp);
+            known.get(known.len() / 2).copied().unwrap_or(0.0)
+        };
+        let medians: Array1<_> = features.columns().into_iter().map(median).collect();
+        let (rows, count) = features.dim();
+        let columns = Array2::from_shape_fn((count, rows), |(channel, row)| {
+            known(features[(row, channel)], medians[channel])
+        });
+        let (channels, rng) = ((0..count).collect(), ChaCha8Rng::seed_from_u64(seed));
+        let mut grower = Grower {
+            columns,
+            targets,
+            weights,
+            channels,
+            nodes: Vec::new(),
+            gains: vec![0.0; count],
+            rng,
+        };
+        let roots = (0..TREES).map(|_| grower.tree(rows)).collect();
+        let total = grower.gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let importances = grower
+            .gains
+            .iter()
+            .map(|gain| (gain / total) as f32)
+            .collect();
+        Self {
+            nodes: grower.nodes,
+            roots,
+            medians,
+            importances,
+        }
+    }
+
+    /// The mean of the trees, for each row of features.
+    pub fn predict(&self, features: ArrayView2<'_, f32>) -> Vec<f64> {
+        let count = self.medians.len();
+        let mut sums = Vec::with_capacity(features.nrows());
+        // A block of rows goes through one tree at a time, so that both stay in the cache.
+        for block in features.axis_chunks_iter(ndarray::Axis(0), 256) {
+            let values: Vec<_> = block
+                .iter()
+                .zip(self.medians.iter().cycle())
+                .map(|(&value, &median)| known(value, median))
+                .collect();
+            let start = sums.len();
+            sums.resize(start + block.nrows(), 0.0);
+            for &root in &self.roots {
+                for (row, sum) in values.chunks_exact(count).zip(&mut sums[start..]) {
+                    let mut at = root;
+                    while let Node {
+                        channel,
+                        upper: upper @ 1..,
+                        value,
+                    } = self.nodes[at]
+                    {
+                        at += if row[channel as usize] <= value {
+                            1
+                        } else {
+                            upper as usize
+                        };
+                    }
+                    *sum += f64::from(self.nodes[at].value);
+                }
+            }
+        }
+        sums.into_iter()
+            .map(|sum| sum / self.roots.len() as f64)
+            .collect()
+    }
+
+    /// A row for each node: its channel or -1 at a leaf, and its value.
+    pub fn to_table(&self) -> Array2<f32> {
+        let row = |node: &Node| {
+            [
+                if node.upper == 0 {
+                    -1.0
+                } else {
+                    node.channel as f32
+                },
+                node.value,
+            ]
+        };
+        self.nodes.iter().map(row).collect::<Vec<_>>().into()
+    }
+
+    /// The inverse of [`to_table`](Self::to_table), or `None` unless the rows are whole trees.
+    pub fn from_table(
+        table: ArrayView2<'_, f32>,
+        medians: Array1<f32>,
+        importances: Array1<f32>,
+    ) -> Option<Self> {
+        let all_finite = table
+            .iter()
+            .chain(&medians)
+            .chain(&importances)
+            .all(|value| value.is_finite());
+        (all_finite
+            && table.ncols() == 2
+            && importances.len() == medians.len()
+            && u32::try_from(table.nrows()).is_ok())
+        .then_some(())?;
+        let (mut nodes, mut roots, mut waiting) =
+            (Vec::<Node>::new(), Vec::new(), Vec::<usize>::new());
+        let mut after_leaf = true;
+        for (at, row) in table.rows().into_iter().enumerate() {
+            if after_leaf {
+                match waiting.pop() {
+                    Some(split) => nodes[split].upper = (at - split) as u32,
+                    None => roots.push(at),
+                }
+            }
+            after_leaf = row[0] < 0.0;
+            if !after_leaf {
+                ((row[0] as usize) < medians.len()).then(|| waiting.push(at))?;
+            }
+            nodes.push(Node {
+                channel: row[0] as u32,
+                upper: 0,
+                value: row[1],
+            });
+        }
+        (after_leaf && waiting.is_empty() && !roots.is_empty()).then_some(Self {
+            nodes,
+            roots,
+            medians,
+            importances,
+        })
+    }
+}
+
+fn known(value: f32, median: f32) -> f32 {
+    if value.is_finite() { value } else { median }
+}
+
+impl Grower<'_> {
+    /// Adds a tree, and gives its root.
+    fn tree(&mut self, count: usize) -> usize {
+        let root = self.nodes.len();
+        let mut waiting = vec![(Vec::from_iter(0..count), None::<usize>)];
+        while let Some((rows, parent)) = waiting.pop() {
+            let at = self.nodes.len();
+            if let Some(parent) = parent {
+                self.nodes[parent].upper = (at - parent) as u32;
+            }
+            let (weight, sum) = self.sums(rows.iter().copied());
+            let Some((gain, channel, value)) = self.best_cut(&rows, weight, sum) else {
+                self.nodes.push(Node {
+                    channel: 0,
+                    upper: 0,
+                    value: (sum / weight) as f32,
+                });
+                continue;
+            };
+            self.gains[channel] += gain;
+            self.nodes.push(Node {
+                channel: channel as u32,
+                upper: 0,
+                value,
+            });
+            let (lower, upper) = rows
+                .iter()
+                .partition(|&&row| self.columns[(channel, row)] <= value);
+            waiting.extend([(upper, Some(at)), (lower, None)]);
+        }
+        root
+    }
+
+    fn sums(&self, rows: impl Iterator<Item = usize>) -> (f64, f64) {
+        rows.fold((0.0, 0.0), |(weight, sum), row| {
+            (
+                weight + self.weights[row],
+                sum + self.weights[row] * self.targets[row],
+            )
+        })
+    }
+
+    /// The best of one random cut in each of a third of the channels, as (gain, channel, cut).
+    fn best_cut(&mut self, rows: &[usize], weight: f64, sum: f64) -> Option<(f64, usize, f32)> {
+        if rows.len() <= LEAF_ROWS
+            || rows
+                .iter()
+                .all(|&row| self.targets[row] == self.targets[rows[0]])
+        {
+            return None;
+        }
+        let (count, mut best, mut tried) = (self.channels.len(), None::<(f64, usize, f32)>, 0);
+        for drawn in 0..count {
+            self.channels
+                .swap(drawn, self.rng.random_range(drawn..count));
+            let channel = self.channels[drawn];
+            let column = self.columns.row(channel).to_slice()?;
+            let (low, high) = rows.iter().fold((f32::MAX, f32::MIN), |(low, high), &row| {
+                (low.min(column[row]), high.max(column[row]))
+            });
+            let cut = low + self.rng.random::<f32>() * (high - low);
+            if cut < high {
+                let (lower_weight, lower_sum) =
+                    self.sums(rows.iter().copied().filter(|&row| column[row] <= cut));
+                let gain = lower_sum.powi(2) / lower_weight
+                    + (sum - lower_sum).powi(2) / (weight - lower_weight)
+                    - sum * sum / weight;
+                best = best
+                    .filter(|best| best.0 >= gain)
+                    .or(Some((gain, channel, cut)));
+                tried += 1;
+            }
+            if tried >= count.div_ceil(3) {
+                break;
+            }
+        }
+        best
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::s;
+
+    use super::*;
+
+    fn grown() -> (Trees, Array2<f32>, Vec<f64>) {
+        let mut rng = ChaCha8Rng::seed_from_u64(3);
+        let features = Array2::from_shape_simple_fn((600, 6), || rng.random::<f32>());
+        let targets: Vec<_> = features
+            .rows()
+            .into_iter()
+            .map(|x| f64::from(x[1] * x[4]))
+            .collect();
+        let trees = Trees::grow(
+            features.slice(s![..400, ..]),
+            &targets[..400],
+            &[1.0; 400],
+            0,
+        );
+        (
+            trees,
+            features.slice(s![400.., ..]).to_owned(),
+            targets[400..].to_vec(),
+        )
+    }
+
+    #[test]
+    fn it_learns_an_interaction_and_names_its_channels() {
+        let (trees, features, targets) = grown();
+        let error = trees
+            .predict(features.view())
+            .iter()
+            .zip(&targets)
+            .map(|(a, b)| (a - b).powi(2))
+            .sum::<f64>()
+            / 200.0;
+        // The variance of a product of two uniform numbers is 7/144.
+        assert!(error < 0.1 * 7.0 / 144.0, "{error}");
+        assert!(trees.importances[1] + trees.importances[4] > 0.85);
+    }
+
+    #[test]
+    fn a_leaf_is_a_weighted_mean_and_a_missing_value_is_the_median() {
+        let features = ndarray::array![[0.0], [0.0], [0.0], [f32::NAN], [1.0], [1.0]];
+        let trees = Trees::grow(
+            features.view(),
+            &[0.0, 0.0, 0.0, 1.0, 5.0, 5.0],
+            &[1.0, 1.0, 1.0, 3.0, 1.0, 1.0],
+            0,
+        );
+        assert_eq!(
+            trees.predict(ndarray::array![[f32::NAN], [1.0]].view()),
+            [0.5, 5.0]
+        );
+    }
+
+    #[test]
+    fn the_table_holds_whole_trees_or_is_refused() {
+        let (trees, ..) = grown();
+        let load = |table: ArrayView2<'_, f32>| {
+            Trees::from_table(table, trees.medians.clone(), trees.importances.clone())
+        };
+        let mut table = trees.to_table();
+        assert_eq!(load(table.view()).as_ref(), Some(&trees));
+        assert_eq!(load(table.slice(s![..-1, ..])), None);
+        table[(0, 0)] = 6.0;
+        assert_eq!(load(table.view()), None);
+    }
+}

@@ -1,0 +1,149 @@
+//! The sections of a study that describe the land.
+
+use std::path::PathBuf;
+
+use pfas_geo::Legend;
+use pfas_geo::hydrology::D8Encoding;
+use serde::{Deserialize, Serialize};
+
+/// `[region]`: polygons from a file, or a rectangle.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Region {
+    /// A vector file of polygons.
+    pub file: Option<PathBuf>,
+    /// The attribute that `include` and `exclude` test.
+    pub field: Option<String>,
+    /// Keeps only the polygons with these values.
+    pub include: Vec<String>,
+    /// Leaves out the polygons with these values.
+    pub exclude: Vec<String>,
+    /// A rectangle as west, south, east, north, in degrees.
+    pub degrees: Option<[f64; 4]>,
+    /// A rectangle as west, south, east, north, in the grid's coordinates.
+    pub metres: Option<[f64; 4]>,
+    /// Widens the region, so that a coarse outline keeps its shores.
+    pub buffer_m: f64,
+}
+
+/// `[grid]`: square cells in a projected system.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Grid {
+    /// An EPSG code, WKT or a PROJ string. Its unit is the metre.
+    pub crs: String,
+    /// The side of a cell.
+    pub cell_m: f64,
+}
+
+/// `[land_cover]`: a raster of classes.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct LandCover {
+    /// The raster.
+    pub file: PathBuf,
+    /// What its codes mean.
+    pub legend: LegendChoice,
+}
+
+/// A built-in legend by name, or a table that gives your own.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct LegendChoice(pub Legend);
+
+impl TryFrom<toml::Value> for LegendChoice {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        match value
+            .as_str()
+            .map(|name| name.trim().to_lowercase())
+            .as_deref()
+        {
+            Some("nlcd") => Ok(Self(Legend::nlcd())),
+            Some("igbp") => Ok(Self(Legend::igbp())),
+            Some(other) => Err(format!(
+                "no legend is named {other:?}; use \"nlcd\", \"igbp\" or a table of classes"
+            )),
+            None => value
+                .try_into()
+                .map(Self)
+                .map_err(|e: toml::de::Error| e.message().into()),
+        }
+    }
+}
+
+/// `[terrain]`: elevation, flow directions, both or neither.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Terrain {
+    /// Elevation in metres. Without `d8`, flow directions are derived from it.
+    pub dem: Option<PathBuf>,
+    /// Flow directions, on cells that are the grid's own.
+    pub d8: Option<PathBuf>,
+    /// How `d8` numbers the directions.
+    pub encoding: Option<D8Encoding>,
+}
+
+/// `[water]`: a cell is water if any of these says so.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Water {
+    /// Whether the legend's open-water classes count. Default true.
+    pub land_cover: bool,
+    /// Cells that drain at least this area count, as streams.
+    pub drained_km2: Option<f64>,
+    /// A vector file of lakes and rivers.
+    pub file: Option<PathBuf>,
+}
+
+impl Default for Water {
+    fn default() -> Self {
+        Self {
+            land_cover: true,
+            drained_km2: None,
+            file: None,
+        }
+    }
+}
+
+/// `[features]`: the lengths over which a cell sees its surroundings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Features {
+    /// The radii of facility densities and land-cover shares. Default 5,000 and 25,000.
+    pub radii_m: Vec<f64>,
+    /// The flow distance over which a facility's load falls by a factor of e. Default 10,000.
+    /// With 0, or with no terrain, there are no load channels.
+    pub upstream_m: f64,
+    /// Distances are capped here, and facilities further from the grid are not read.
+    /// Default 200,000.
+    pub max_distance_m: f64,
+}
+
+impl Default for Features {
+    fn default() -> Self {
+        Self {
+            radii_m: vec![5_000.0, 25_000.0],
+            upstream_m: 10_000.0,
+            max_distance_m: 200_000.0,
+        }
+    }
+}
+
+/// `[imagery]`: the inputs of the Landsat baseline.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Imagery {
+    /// A raster of six bands: blue, green, red, near infrared and the two short-wave infrared.
+    pub file: PathBuf,
+    /// Prithvi's weights as safetensors: the file, or a folder that holds it.
+    pub weights: PathBuf,
+}

@@ -1,0 +1,232 @@
+//! Planting sources, plumes and samples on any ground.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use pfas_chem::Standard;
+use pfas_geo::geo::Coord;
+use pfas_geo::{Cell, Crs, Raster, Transform, write_cog};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use crate::{Error, Landscape, Result, Study};
+
+const ANALYTES: [&str; 8] = [
+    "PFOS", "PFOA", "PFHxS", "PFNA", "PFBS", "PFHxA", "PFPeA", "PFBA",
+];
+/// Each type's made-up profile. The last two release nothing, and a model must learn to ignore them.
+const TYPES: [(&str, [f64; 8]); 5] = [
+    (
+        "fire training",
+        [1.0, 0.15, 0.6, 0.02, 0.1, 0.25, 0.2, 0.05],
+    ),
+    (
+        "metal plating",
+        [1.0, 0.03, 0.03, 0.0, 0.3, 0.05, 0.05, 0.03],
+    ),
+    ("landfill", [0.2, 0.8, 0.15, 0.05, 0.5, 1.2, 0.7, 0.8]),
+    ("food processing", [0.0; 8]),
+    ("sawmill", [0.0; 8]),
+];
+const BACKGROUND_NG_L: [f64; 8] = [0.4, 0.5, 0.2, 0.1, 0.5, 0.4, 0.4, 1.0];
+const DETECTION_LIMIT_NG_L: f64 = 0.5;
+const KM2_A_FACILITY: f64 = 20.0;
+const KM2_A_SAMPLE: f64 = 3.5;
+const PLUME_M: f64 = 450.0;
+const DOWNSTREAM_M: f64 = 6_000.0;
+
+/// Elevation and NLCD land cover to plant on, real or generated.
+#[derive(Clone, Debug)]
+pub struct Ground {
+    sections: toml::Table,
+    crs: String,
+    metres: [f64; 4],
+}
+
+impl Ground {
+    /// The rasters' paths are absolute, or start at the folder of the study. `metres` is the region
+    /// in `crs`, as west, south, east, north.
+    pub fn new(
+        name: &str,
+        dem: impl Into<PathBuf>,
+        nlcd: impl Into<PathBuf>,
+        crs: &str,
+        cell_m: f64,
+        metres: [f64; 4],
+    ) -> Self {
+        let [dem, nlcd] = [dem.into(), nlcd.into()].map(|path| path.to_string_lossy().into_owned());
+        let sides = metres.to_vec();
+        let sections = toml::toml! {
+            name = name
+            [region]
+            metres = sides
+            [grid]
+            crs = crs
+            cell_m = cell_m
+            [land_cover]
+            file = nlcd
+            legend = "nlcd"
+            [terrain]
+            dem = dem
+        };
+        Self {
+            sections,
+            crs: crs.into(),
+            metres,
+        }
+    }
+}
+
+struct Source {
+    point: Coord,
+    profile: [f64; 8],
+}
+
+/// Scatters facilities, lets some kinds of them pollute, and samples the water with noise.
+///
+/// A source's plume fades with distance over land, and with distance and dilution downstream. One
+/// source in fifteen is left out of the facility table. Into `folder` go `study.toml`,
+/// `facilities.csv`, `samples.csv`, and `truth.tif`: the true hazard index of each mapped cell.
+///
+/// # Errors
+/// The rasters cannot be read or have no water, or the folder cannot be written.
+pub fn plant(folder: &Path, ground: &Ground, seed: u64) -> Result<Study> {
+    std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    let write = |name: &str, text: &str| {
+        pfas_chem::write_whole(folder.join(name), |file| file.write_all(text.as_bytes()))
+    };
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    rng.set_stream(1);
+    let to_degrees = Transform::new(&Crs::parse(&ground.crs)?, &Crs::lon_lat())?;
+    let [west, south, east, north] = ground.metres;
+    let km2 = (east - west) * (north - south) / 1e6;
+
+    let (mut sources, mut table) = (Vec::new(), String::from("name,type,longitude,latitude\n"));
+    for i in 0..((km2 / KM2_A_FACILITY) as usize).clamp(TYPES.len(), 100_000) {
+        let (kind, profile) = TYPES[i % TYPES.len()];
+        let point = Coord {
+            x: west + rng.random::<f64>() * (east - west),
+            y: south + rng.random::<f64>() * (north - south),
+        };
+        let strength = 50.0 * (0.4 * rng.sample::<f64, _>(StandardNormal)).exp();
+        sources.push(Source {
+            point,
+            profile: profile.map(|share| share * strength),
+        });
+        if i % 25 != 20 {
+            let Coord { x, y } = to_degrees.point(point)?;
+            _ = writeln!(
+                table,
+                "Synthetic {kind} {},{kind},{x:.6},{y:.6}",
+                i / TYPES.len() + 1
+            );
+        }
+    }
+    write("facilities.csv", &table)?;
+    let mut sections: toml::Table = include_str!("study.toml")
+        .parse()
+        .map_err(|e| Error::input(folder, e))?;
+    sections.extend(ground.sections.clone());
+    write("study.toml", &sections.to_string())?;
+    let study = Study::read(folder.join("study.toml"), None)?;
+
+    let landscape = Landscape::open(&study)?;
+    let (grid, mapped) = (
+        landscape.grid(),
+        landscape.mapped(&landscape.layers(landscape.grid().whole())?)?,
+    );
+    let water: Vec<Cell> = mapped
+        .view()
+        .indexed_iter()
+        .filter_map(|(cell, &wet)| wet.then_some(cell))
+        .collect();
+    let concentrations = concentrations(&landscape, &water, &sources)?;
+    let standard = Standard::named("epa-2024-screening")?;
+    let thresholds = ANALYTES.map(|name| {
+        name.parse()
+            .ok()
+            .and_then(|analyte| standard.threshold(analyte))
+            .unwrap_or(f64::INFINITY)
+    });
+    let mut truth = Raster::filled(grid.clone(), f32::NAN)?;
+    for (&cell, values) in water.iter().zip(&concentrations) {
+        truth[cell] = values
+            .iter()
+            .zip(thresholds)
+            .map(|(value, threshold)| value / threshold)
+            .sum::<f64>() as f32;
+    }
+    write_cog(
+        folder.join("truth.tif"),
+        &truth,
+        &[("SYNTHETIC", "yes"), ("QUANTITY", "true hazard index")],
+    )?;
+
+    let mut table = format!(
+        "sample_id,longitude,latitude,units,{}\n",
+        ANALYTES.join(",")
+    );
+    let chosen: Vec<_> = (0..water.len()).collect();
+    for (number, &i) in chosen
+        .sample(&mut rng, ((km2 / KM2_A_SAMPLE) as usize).min(1000))
+        .enumerate()
+    {
+        let Coord { x, y } = to_degrees.point(grid.centre(water[i]))?;
+        _ = write!(table, "SYNTHETIC-{:04},{x:.6},{y:.6},ng/L", number + 1);
+        let whole_sample = 0.35 * rng.sample::<f64, _>(StandardNormal);
+        for value in concentrations[i]
+            .map(|value| value * (whole_sample + 0.15 * rng.sample::<f64, _>(StandardNormal)).exp())
+        {
+            _ = if value < DETECTION_LIMIT_NG_L {
+                write!(table, ",<{DETECTION_LIMIT_NG_L}")
+            } else {
+                write!(table, ",{value:.2}")
+            };
+        }
+        table.push('\n');
+    }
+    write("samples.csv", &table)?;
+    Ok(study)
+}
+
+/// The true concentrations in each of `water`, which is sorted.
+fn concentrations(
+    landscape: &Landscape,
+    water: &[Cell],
+    sources: &[Source],
+) -> Result<Vec<[f64; 8]>> {
+    let (grid, study) = (landscape.grid(), landscape.study());
+    study.require(!water.is_empty(), "the ground has no water")?;
+    let flow = landscape
+        .flow()
+        .ok_or_else(|| study.fault("the ground has no terrain"))?;
+    let drained = flow.drained_area_km2()?;
+    let mut values = vec![BACKGROUND_NG_L; water.len()];
+    for Source { point, profile } in sources.iter().filter(|source| source.profile[0] > 0.0) {
+        let Some(start) = grid.cell_of(*point) else {
+            continue;
+        };
+        let mut add = |i: usize, share: f64| {
+            values[i]
+                .iter_mut()
+                .zip(profile)
+                .for_each(|(value, part)| *value += share * part)
+        };
+        let reach = (12.0 * PLUME_M / study.grid.cell_m) as usize;
+        for i in water.partition_point(|cell| cell.0 + reach < start.0)
+            ..water.partition_point(|cell| cell.0 <= start.0 + reach)
+        {
+            let apart = grid.centre(water[i]) - *point;
+            add(i, (-apart.x.hypot(apart.y) / PLUME_M).exp());
+        }
+        for step in flow.trace(start) {
+            let dilution = ((drained[start] + 5.0) / (drained[step.cell] + 5.0)).sqrt();
+            if let Ok(i) = water.binary_search(&step.cell) {
+                add(i, dilution * (-step.total_metres / DOWNSTREAM_M).exp());
+            }
+        }
+    }
+    Ok(values)
+}

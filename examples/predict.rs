@@ -1,0 +1,51 @@
+//! Maps a region, or scores points, with a saved model.
+
+mod common;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use pfas_map::{Report, RiskModel, Study};
+
+/// Apply a model that `map` saved.
+///
+/// Writes risk.tif, risk.png and index.html for the study's region, or with --points only
+/// points.csv. The study may be of another region, if it has the model's channels and cell size.
+#[derive(Parser)]
+struct Arguments {
+    /// The study's TOML file; its samples are not used for training
+    study: PathBuf,
+    /// The model.safetensors that `map` wrote
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    /// A table of sample_id, longitude and latitude to score, on mapped water or not
+    #[arg(long, value_name = "CSV")]
+    points: Option<PathBuf>,
+    #[command(flatten)]
+    common: common::Common,
+}
+
+fn predict(
+    Arguments {
+        study,
+        model,
+        points,
+        common,
+    }: Arguments,
+) -> pfas_map::Result<Report> {
+    let (study, model) = (
+        Study::read(study, common.data.as_deref())?,
+        RiskModel::load(model)?,
+    );
+    match points {
+        Some(points) => {
+            pfas_map::predict_points(&study, &model, &points, &common.out, &common.run())
+        }
+        None => pfas_map::predict(&study, &model, &common.out, &common.run()),
+    }
+}
+
+fn main() -> ExitCode {
+    common::finish(predict(Arguments::parse()))
+}
