@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tch::Tensor;
 
-use crate::file::{Fault, Format, in_file};
+use crate::container::{Fault, Format, in_file};
 use crate::optimiser::Optimiser;
 use crate::weights::{Init, Layout};
 use crate::{Result, Weights};
 
 const FORMAT: Format = Format {
     key: "pfas-net-checkpoint",
-    noun: "checkpoint",
+    noun: "pfas-net checkpoint",
     version: 1,
 };
 
@@ -70,9 +70,7 @@ impl Checkpoint {
             steps: optimiser.steps,
             losses: losses.to_vec(),
         };
-        FORMAT
-            .write(&self.path, &header, &vectors)
-            .map_err(|fault| in_file(&self.path, fault))
+        FORMAT.write(&self.path, &header, &vectors)
     }
 
     /// Puts the saved state, if there is any, into `optimiser`. Gives the losses of the epochs done.

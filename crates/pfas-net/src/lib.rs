@@ -49,7 +49,7 @@
 //! # The model file
 //!
 //! One safetensors file holds the weights as 32-bit floats. Its metadata entry `pfas-net` is JSON
-//! with `format_version`, `architecture`, `channels`, `calibration` and `notes`. Tensors are named
+//! with `checksum`, `format_version`, `architecture`, `channels`, `calibration` and `notes`. Tensors are named
 //! as in Prithvi: `encoder.*` as in terratorch, and `neck.*`, `decode_head.*` and `auxiliary_head.*`
 //! as in its fine-tuning code. The light head is `light_head.*`. Position tables are not stored.
 //!
@@ -77,6 +77,7 @@ mod architecture;
 mod autoencoder;
 mod channels;
 mod checkpoint;
+mod container;
 mod device;
 mod error;
 mod file;
@@ -94,9 +95,10 @@ pub use architecture::{Architecture, Head, Preset, Transformer};
 pub use autoencoder::{Autoencoder, Penalty, Pretraining, Reconstruction};
 pub use channels::{Channel, Channels, Scale};
 pub use checkpoint::Checkpoint;
+pub use container::{Format, read_weights};
 pub use device::{Device, Precision, link_cuda, upload};
 pub use error::{Error, Result};
-pub use file::{FORMAT_VERSION, read_weights};
+pub use file::FORMAT_VERSION;
 pub use fine_tuning::{Example, FineTuning, Regulariser, Target};
 pub use model::{Calibration, Model};
 pub use network::{Cell, Network};

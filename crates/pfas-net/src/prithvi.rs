@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::file::{Fault, in_file};
+use crate::container::{Fault, in_file};
 use crate::layers::encoder;
 use crate::{Architecture, Channel, Channels, Model, Result, Weights, read_weights};
 
