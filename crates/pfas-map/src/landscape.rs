@@ -233,7 +233,11 @@ fn drainage(
             study.locate(file),
         ),
         (None, Some(dem)) => (
-            FlowGrid::from_dem(&dem.read_continuous(grid)?)?,
+            {
+                let mut heights = dem.read_continuous(grid)?;
+                pfas_geo::hydrology::fill_depressions_in_place(&mut heights)?;
+                FlowGrid::from_filled_dem(&heights)?
+            },
             dem.path().into(),
         ),
         (None, None) => return Ok(None),

@@ -28,16 +28,20 @@
 //! | Task | Use |
 //! |---|---|
 //! | Go from a study to a folder of results | [`map`], [`predict`], [`predict_points`] |
+//! | Compare methods, or repeat the paper's experiments | [`compare`], [`answer`], [`experiments`] |
 //! | Read or change a study | [`Study`], [`study`] |
 //! | Make features for any window | [`Landscape::layers`], [`Landscape::features`] |
 //! | Label samples and put them in folds | [`Survey`] |
 //! | Validate methods, or fit one | [`Experiment`], [`Method`], [`HeldOut`] |
 //! | Save, load and run a model | [`RiskModel`], [`Predictor`] |
+//! | Plan samples, sum risk over zones, find leads | [`guidance`], [`trace`] |
 //! | Choose a device, show progress, resume | [`Run`] |
 //! | Generate a study with a known answer | [`synthetic`] |
 
 mod error;
+pub mod experiments;
 mod features;
+pub mod guidance;
 mod inputs;
 mod jobs;
 mod landscape;
@@ -48,15 +52,19 @@ mod run;
 pub mod study;
 pub mod synthetic;
 mod tiling;
+mod web;
 
 pub use error::{Error, Result};
 pub use inputs::exclusions::Exclusion;
 pub use inputs::facilities::{Facility, FacilityGroup};
 pub use inputs::folds::Plan;
 pub use inputs::survey::{Site, Survey};
+pub use jobs::compare::compare;
+pub use jobs::experiment::{Question, answer};
 pub use jobs::map::{map, predict};
 pub use jobs::points::predict_points;
 pub use jobs::report::Report;
+pub use jobs::trace::trace;
 pub use landscape::{Landscape, Layers};
 pub use learning::experiment::Experiment;
 pub use learning::method::Method;

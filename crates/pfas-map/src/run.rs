@@ -22,13 +22,16 @@ pub struct Progress<'a> {
 
 type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
-/// Settings that change no result: the device, a folder to resume from, and a progress callback.
+/// Settings that change no result: the device, a folder to resume from, a progress callback, and
+/// what the web map draws on.
 ///
 /// Work is spread over as many threads as rayon has. Results do not depend on their number.
 #[derive(Clone, Default)]
 pub struct Run {
     pub(crate) device: Device,
     pub(crate) resume: Option<PathBuf>,
+    pub(crate) leaflet: Option<PathBuf>,
+    pub(crate) alongside: Vec<PathBuf>,
     listener: Option<Listener>,
 }
 
@@ -47,6 +50,23 @@ impl Run {
             resume: Some(folder.into()),
             ..self
         }
+    }
+
+    /// Copies Leaflet 1.9 from its `dist` folder to the web map, which then needs no connection.
+    /// By default the page loads it from a CDN, with an integrity hash.
+    #[must_use]
+    pub fn leaflet(self, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            leaflet: Some(folder.into()),
+            ..self
+        }
+    }
+
+    /// Adds the maps in an earlier run's output folder to the web map, which gets a switch.
+    #[must_use]
+    pub fn alongside(mut self, out: impl Into<PathBuf>) -> Self {
+        self.alongside.push(out.into());
+        self
     }
 
     /// Calls `listener` as work proceeds, from any thread.

@@ -32,7 +32,34 @@ pub struct Maker {
 }
 
 impl Maker {
+    /// For each channel: 1 if it rises towards sources, -1 if it falls, and otherwise 0.
+    pub fn source_signs(&self) -> Vec<f64> {
+        let mut signs = vec![0.0; self.channels.len()];
+        signs[self.distances.clone()].fill(-1.0);
+        for (channels, _) in &self.surroundings {
+            signs[channels.start + CoverKind::Developed as usize] = 1.0;
+            signs[channels.start + CoverKind::ALL.len()..channels.end].fill(1.0);
+        }
+        self.upstream
+            .iter()
+            .for_each(|(channels, _)| signs[channels.clone()].fill(1.0));
+        signs
+    }
+
+    /// The channels that are quantities, not categories.
+    pub fn quantities(&self) -> Vec<usize> {
+        let is_category = |channel| {
+            self.classes.contains(&channel)
+                || self.directions.contains(&channel)
+                || channel == self.water
+        };
+        (0..self.channels.len())
+            .filter(|&channel| !is_category(channel))
+            .collect()
+    }
+
     pub fn check(study: &Study) -> Result<()> {
+        study.require_positive("grid.cell_m", study.grid.cell_m)?;
         let features = &study.features;
         let reach = 5_000.0 * study.grid.cell_m;
         study.require(
@@ -42,7 +69,7 @@ impl Maker {
         for &radius in &features.radii_m {
             study.require_positive("a radius in features.radii_m", radius)?;
             study.require(
-                radius <= reach || reach <= 0.0,
+                radius <= reach,
                 "a radius in features.radii_m is at most 5000 cells",
             )?;
         }

@@ -23,7 +23,7 @@ impl Outline {
         let in_grid = |e: pfas_geo::Error| study.fault(format_args!("[grid]: {e}"));
         let crs = Crs::parse(&study.grid.crs).map_err(in_grid)?;
         crs.require_metres().map_err(in_grid)?;
-        study.require_positive("grid.cell_m", study.grid.cell_m)?;
+
         let buffer = study.region.buffer_m;
         study.require(
             (0.0..=1e6).contains(&buffer),

@@ -1,28 +1,31 @@
 //! Mapping a region, with a new model or a saved one.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pfas_geo::CogWriter;
 use serde_json::json;
 
+use crate::guidance::{Planner, Sources, Trace, Zones, files};
 use crate::outputs::staging::Staging;
-use crate::outputs::{page, picture, tables};
+use crate::outputs::{picture, tables};
 use crate::{
     Experiment, HeldOut, Landscape, Method, Predictor, Report, Result, RiskModel, Run, Site, Study,
-    Survey,
+    Survey, web,
 };
 
 /// Validates a method on a study, fits it to all the samples and maps the region.
 ///
-/// Into `out` go `risk.tif`, `uncertainty.tif`, `risk.png`, `index.html`, `model.safetensors`,
-/// `metrics.json`, `predictions.csv` (out of fold) and `excluded.csv`, together or not at all.
+/// Into `out` go the files of [`predict`], with `model.safetensors`, `metrics.json` and
+/// `predictions.csv` (out of fold), together or not at all.
 ///
 /// # Errors
-/// Those of [`Landscape::open`], [`Survey::read`] and [`Experiment::fit`], a region with no water,
-/// or a folder that cannot be written.
+/// Those of [`Landscape::open`], [`Survey::read`], [`Zones::read`] and [`Experiment::fit`], a region
+/// with no water, or a folder that cannot be written.
 pub fn map(study: &Study, method: Method, out: &Path, run: &Run) -> Result<Report> {
     let landscape = Landscape::open(study)?;
     let survey = Survey::read(&landscape)?;
+    let mapper = Mapper::new(&landscape, run)?;
     let staging = Staging::new(out)?;
     let (model, held_out) = Experiment::new(&landscape, &survey, run)?.fit(method)?;
     model.save(staging.path("model.safetensors"))?;
@@ -30,10 +33,11 @@ pub fn map(study: &Study, method: Method, out: &Path, run: &Run) -> Result<Repor
 
     let mut report = Report::new(&landscape, Some(&survey));
     report.held_out = vec![held_out, HeldOut::always_positive(&survey)?];
-    let cells = write_map(
+    let cells = mapper.write(
         &staging,
         &model.on(&landscape, run)?,
         &survey.sites,
+        &[],
         &mut report,
     )?;
     let mut metrics = report.metrics(study, &survey);
@@ -41,75 +45,222 @@ pub fn map(study: &Study, method: Method, out: &Path, run: &Run) -> Result<Repor
         "method": method.to_string(),
         "threshold": model.threshold(),
         "weights": model.weights().into_iter().collect::<std::collections::BTreeMap<_, _>>(),
-        "mapped_cells": cells,
+        "mapped_cells": cells.mapped,
+        "applicable_cells": cells.applicable,
+        "unexplained_cells": cells.unexplained,
     });
     staging.write("metrics.json", format!("{metrics:#}\n"))?;
     report.files = staging.commit()?;
     Ok(report)
 }
 
-/// Maps a study's region with a saved model. The study needs no samples.
+/// Maps a study's region with a saved model. The study needs no samples. Any that it has are shown,
+/// and new ones are proposed away from them.
 ///
-/// Into `out` go `risk.tif`, `uncertainty.tif`, `risk.png`, `index.html` and `excluded.csv`,
-/// together or not at all.
+/// Into `out` go `risk.tif`, `uncertainty.tif`, `applicability.tif`, `unexplained.tif`, `risk.png`,
+/// `index.html` with its folder `map-files`, `next_samples.csv` and `.geojson`, `unexplained.csv`,
+/// `excluded.csv` and, if the study has zones, `zones.csv`: together or not at all.
 ///
 /// # Errors
-/// Those of [`Landscape::open`] and [`RiskModel::check`], a region with no water, or a folder that
-/// cannot be written.
+/// Those of [`Landscape::open`], [`Zones::read`] and [`RiskModel::check`], a region with no water, or
+/// a folder that cannot be written.
 pub fn predict(study: &Study, model: &RiskModel, out: &Path, run: &Run) -> Result<Report> {
     let landscape = Landscape::open(study)?;
-    let predictor = model.on(&landscape, run)?;
+    let (predictor, mapper) = (model.on(&landscape, run)?, Mapper::new(&landscape, run)?);
     let (staging, mut report) = (Staging::new(out)?, Report::new(&landscape, None));
-    write_map(&staging, &predictor, &[], &mut report)?;
+    let read = |_| {
+        Survey::read(&landscape)
+            .and_then(|survey| same_standard(&survey, model).map(|()| survey.sites))
+    };
+    let sites = study
+        .samples
+        .as_ref()
+        .map_or(Ok(Vec::new()), read)
+        .unwrap_or_else(|fault| {
+            report
+                .notes
+                .push(format!("The study's samples are left off the map: {fault}"));
+            Vec::new()
+        });
+    mapper.write(&staging, &predictor, &sites, &[], &mut report)?;
     report.files = staging.commit()?;
     Ok(report)
 }
 
-fn write_map(
+/// A map names one standard, so its samples must be judged by the model's.
+pub(super) fn same_standard(survey: &Survey, model: &RiskModel) -> Result<()> {
+    let (ours, theirs) = (survey.standard.name(), &model.card().standard);
+    if ours == theirs {
+        return Ok(());
+    }
+    let problem = format_args!("the study judges it by {ours}, and the model is for {theirs}");
+    Err(crate::Error::input(&survey.file, problem))
+}
+
+/// All that a map needs besides its model. Make it first, so that a mistake shows before training.
+pub(super) struct Mapper<'a> {
+    pub sources: Sources<'a>,
+    zones: Option<Zones>,
+}
+
+pub(super) struct Cells {
+    mapped: usize,
+    applicable: usize,
+    unexplained: usize,
+}
+
+impl<'a> Mapper<'a> {
+    pub fn new(landscape: &'a Landscape, run: &Run) -> Result<Self> {
+        web::check(run)?;
+        Ok(Self {
+            sources: Sources::new(landscape)?,
+            zones: Zones::read(landscape)?,
+        })
+    }
+
+    pub fn write(
+        self,
+        staging: &Staging,
+        predictor: &Predictor<'_>,
+        sites: &[Site],
+        traces: &[Trace],
+        report: &mut Report,
+    ) -> Result<Cells> {
+        let (
+            Self { sources, zones },
+            Predictor {
+                landscape,
+                model,
+                run,
+                ..
+            },
+        ) = (self, predictor);
+        let shortlist = Planner::new(landscape, sites.iter().map(|site| site.point))?.shortlist();
+        let cells = rasters(staging, predictor, &sources, |chunk| {
+            shortlist.add(chunk)?;
+            zones.iter().try_for_each(|zones| zones.add(chunk))
+        })?;
+        let (picks, zones) = (shortlist.picks(), zones.map(|zones| zones.totals(sites)));
+        let unexplained = sites
+            .iter()
+            .map(|site| Ok(site.label && sources.none_explains(site.point)?));
+        let unexplained = unexplained.collect::<Result<Vec<_>>>()?;
+        let listed = Vec::from_iter(
+            sites
+                .iter()
+                .zip(&unexplained)
+                .filter_map(|(site, &is)| is.then_some(site)),
+        );
+
+        let share = |count: usize| 100.0 * count as f64 / cells.mapped as f64;
+        report.notes.extend([
+            format!("{} water cells mapped; water is called contaminated from a risk of {:.3}", cells.mapped, model.threshold()),
+            format!("{:.1}% of them are unlike any sample that trained the model", share(cells.mapped - cells.applicable)),
+            format!(
+                "With no known facility within {} m{}: high risk in {:.1}% of them, and {} of the samples above the standard",
+                sources.near_m,
+                if sources.upstream_m > 0.0 { " or upstream" } else { "" },
+                share(cells.unexplained),
+                listed.len()
+            ),
+        ]);
+        files::next_samples(staging, landscape, &picks)?;
+        files::unexplained(staging, &sources, listed)?;
+        zones
+            .iter()
+            .try_for_each(|zones| files::zones(staging, zones))?;
+        tables::exclusions(staging, &report.exclusions)?;
+        picture::write(
+            &staging.path("risk.png"),
+            &staging.path("risk.tif"),
+            landscape,
+            model,
+            sites,
+        )?;
+        let content = web::Content {
+            model,
+            sources: &sources,
+            sites,
+            unexplained: &unexplained,
+            traces,
+            picks: &picks,
+            zones: zones.as_deref().unwrap_or_default(),
+        };
+        web::write(staging, &content, run)?;
+        Ok(cells)
+    }
+}
+
+/// Predicts the region into its four rasters, and passes each chunk on.
+fn rasters(
     staging: &Staging,
     predictor: &Predictor<'_>,
-    sites: &[Site],
-    report: &mut Report,
-) -> Result<usize> {
-    let (landscape, model) = (predictor.landscape, predictor.model);
-    let (study, threshold) = (landscape.study(), model.threshold().to_string());
-    let create = |name: &str, quantity: &str| {
-        let metadata = [
+    sources: &Sources<'_>,
+    also: impl Fn(&pfas_geo::Raster<Option<crate::Prediction>>) -> Result<()> + Sync,
+) -> Result<Cells> {
+    let (grid, model) = (predictor.landscape.grid(), predictor.model);
+    let (study, threshold) = (predictor.landscape.study(), model.threshold().to_string());
+    let metadata = |quantity| {
+        [
             ("STUDY", study.name.as_str()),
             ("QUANTITY", quantity),
             ("STANDARD", &model.card().standard),
             ("THRESHOLD", &threshold),
             ("SYNTHETIC", if study.synthetic { "yes" } else { "no" }),
-        ];
-        CogWriter::<f32>::create(staging.path(name), landscape.grid(), &metadata)
+        ]
     };
-    let risk = create("risk.tif", "probability that water exceeds the standard")?;
-    let uncertainty = create(
+    let numbers =
+        |name, quantity| CogWriter::<f32>::create(staging.path(name), grid, &metadata(quantity));
+    let flags =
+        |name, quantity| CogWriter::<u8>::create(staging.path(name), grid, &metadata(quantity));
+    let risk = numbers("risk.tif", "probability that water exceeds the standard")?;
+    let uncertainty = numbers(
         "uncertainty.tif",
         "standard deviation of that probability among the model's members",
     )?;
-    let cells = predictor.region(|chunk| {
-        risk.write(&chunk.map(|cell| cell.map_or(f32::NAN, |cell| cell.risk)))?;
-        Ok(uncertainty.write(&chunk.map(|cell| cell.map_or(f32::NAN, |cell| cell.uncertainty)))?)
-    })?;
-    let step = predictor.run.stage("Writing", 3);
-    for writer in [risk, uncertainty] {
-        writer.finish()?;
-        step(1);
-    }
-    picture::write(
-        &staging.path("risk.png"),
-        &staging.path("risk.tif"),
-        landscape,
-        model,
-        sites,
+    let applicable = flags(
+        "applicability.tif",
+        "1 where water is like a training sample, and otherwise 0",
     )?;
-    page::write(staging, landscape, model)?;
-    tables::exclusions(staging, &report.exclusions)?;
-    step(1);
-    report.notes.push(format!(
-        "{cells} water cells mapped; water is called contaminated from a risk of {:.3}",
-        model.threshold()
-    ));
-    Ok(cells)
+    let unexplained = flags(
+        "unexplained.tif",
+        "1 where risk is high with no known facility near or upstream, and otherwise 0",
+    )?;
+
+    let counts = [0, 0].map(AtomicUsize::new);
+    let mapped = predictor.region(|chunk| {
+        risk.write(&chunk.map(|cell| cell.map_or(f32::NAN, |cell| cell.risk)))?;
+        uncertainty.write(&chunk.map(|cell| cell.map_or(f32::NAN, |cell| cell.uncertainty)))?;
+        let answers = [
+            chunk.map(|cell| cell.map(|cell| cell.applicable)),
+            sources.unexplained(chunk)?,
+        ];
+        for ((writer, answers), count) in
+            [&applicable, &unexplained].iter().zip(answers).zip(&counts)
+        {
+            writer.write(&answers.map(|answer| answer.map_or(u8::MAX, u8::from)))?;
+            count.fetch_add(
+                answers
+                    .as_slice()
+                    .iter()
+                    .filter(|&&answer| answer == Some(true))
+                    .count(),
+                Relaxed,
+            );
+        }
+        also(chunk)
+    })?;
+    let step = predictor.run.stage("Writing", 4);
+    [risk, uncertainty]
+        .into_iter()
+        .try_for_each(|writer| writer.finish().map(|()| step(1)))?;
+    [applicable, unexplained]
+        .into_iter()
+        .try_for_each(|writer| writer.finish().map(|()| step(1)))?;
+    let [applicable, unexplained] = counts.map(AtomicUsize::into_inner);
+    Ok(Cells {
+        mapped,
+        applicable,
+        unexplained,
+    })
 }

@@ -43,6 +43,7 @@ pub fn predict_points(
     let mut predictions = predictor
         .points(&Vec::from_iter(places.iter().flatten().copied()))?
         .into_iter();
+    let mut unlike = Vec::new();
 
     let (mut report, mut lines) = (Report::titled(study), Vec::new());
     for (row, place) in rows.iter().zip(&places) {
@@ -54,10 +55,13 @@ pub fn predict_points(
                 .ok_or("the land-cover raster has no data there".into())
         });
         let [risk, call] = match scored {
-            Ok(prediction) => [
-                prediction.risk.to_string(),
-                u8::from(prediction.call).to_string(),
-            ],
+            Ok(prediction) => {
+                unlike.extend((!prediction.applicable).then(|| row.text(id)));
+                [
+                    prediction.risk.to_string(),
+                    u8::from(prediction.call).to_string(),
+                ]
+            }
             Err(reason) => {
                 report.notes.push(format!(
                     "Not scored: {:?} in row {}: {reason}",
@@ -91,6 +95,13 @@ pub fn predict_points(
         "{scored} of {} points scored, {outside} of them just outside the region",
         rows.len()
     ));
+    if !unlike.is_empty() {
+        report.notes.push(format!(
+            "{} of them are unlike any sample that trained the model, so do not rely on their risk. The first are {:?}",
+            unlike.len(),
+            &unlike[..unlike.len().min(10)]
+        ));
+    }
     let staging = Staging::new(out)?;
     tables::write(&staging, "points.csv", ["sample_id", "risk", "call"], lines)?;
     report.files = staging.commit()?;

@@ -37,16 +37,6 @@ impl Crop {
         }
     }
 
-    /// The same crop, not flipped or turned.
-    pub fn upright(self) -> Self {
-        Self {
-            flip_rows: false,
-            flip_cols: false,
-            transpose: false,
-            ..self
-        }
-    }
-
     /// Where a cell of the neighbourhood lies in the patch, if it does.
     pub fn place(&self, (row, col): Cell) -> Option<Cell> {
         let along = |at: usize, start: usize, flip: bool| {

@@ -10,7 +10,9 @@ use pfas_net::Autoencoder;
 
 use super::method::Learner;
 use super::neighbourhoods::{Neighbourhood, Neighbourhoods};
+use super::network::Objective;
 use super::resume::Store;
+use crate::model::linear::Linear;
 use crate::model::member::{Member, margins};
 use crate::model::trees::Trees;
 use crate::run::Workers;
@@ -27,6 +29,7 @@ pub struct Experiment<'a> {
     /// The features (site, channel) of each site's own cell.
     pub(crate) table: Array2<f32>,
     pub(crate) autoencoder: OnceLock<Autoencoder>,
+    pub(crate) unlabelled: super::baselines::Unlabelled,
     pub(crate) store: Store,
 }
 
@@ -83,6 +86,7 @@ impl<'a> Experiment<'a> {
             neighbourhoods,
             table,
             autoencoder: OnceLock::new(),
+            unlabelled: Default::default(),
             store,
         })
     }
@@ -134,28 +138,37 @@ impl<'a> Experiment<'a> {
         let log_index: Vec<_> = sites()
             .map(|site| (site.index + 0.1).log10().min(2.0))
             .collect();
-        let trees = |targets: &[f64]| {
-            // Repeat visits to a cell share one weight.
-            let mut visits = HashMap::<_, f64>::new();
-            sites().for_each(|site| *visits.entry(site.cell).or_default() += 1.0);
-            let weights: Vec<_> = sites().map(|site| 1.0 / visits[&site.cell]).collect();
-            Trees::grow(
-                self.table.select(Axis(0), train).view(),
-                targets,
-                &weights,
-                self.training.seed,
-            )
-        };
+        // Repeat visits to a cell share one weight.
+        let mut visits = HashMap::<_, f64>::new();
+        sites().for_each(|site| *visits.entry(site.cell).or_default() += 1.0);
+        let weights: Vec<_> = sites().map(|site| 1.0 / visits[&site.cell]).collect();
+        let (table, maker) = (self.table.select(Axis(0), train), &self.landscape().maker);
+        let trees =
+            |targets: &[f64]| Trees::grow(table.view(), targets, &weights, self.training.seed);
         Ok(match learner {
-            Learner::Network(member) => {
-                Member::Network(Box::new(self.fit_network(train, member, 2, step)?))
-            }
+            Learner::Network(member) => Member::Network(Box::new(self.fine_tune(
+                &self.untrained(member, 2)?,
+                train,
+                member,
+                Objective::Focus,
+                step,
+            )?)),
             Learner::LabelTrees => Member::LabelTrees(trees(
                 &sites()
                     .map(|site| f64::from(site.label))
                     .collect::<Vec<_>>(),
             )),
             Learner::IndexTrees => Member::IndexTrees(trees(&log_index)),
+            Learner::IndexRidge => Member::IndexRidge(Linear::ridge(
+                table.view(),
+                &maker.source_signs(),
+                &maker.quantities(),
+                &log_index,
+                &weights,
+            )),
+            Learner::Pressure => {
+                Member::Pressure(Linear::pressure(table.view(), &maker.source_signs()))
+            }
             Learner::IndexKriging => Member::IndexKriging(Box::new(
                 KrigingParams::new(Distance::Planar).fit(&self.centres(train), &log_index)?,
             )),

@@ -83,6 +83,16 @@ impl Spread {
         }
     }
 
+    /// Takes back the spread, leaving the cells that hold a training sample.
+    pub fn keep_sampled_cells(&mut self, layers: &Layers, training: &[&Site]) {
+        let sampled: Vec<_> = training
+            .iter()
+            .filter_map(|site| layers.window.locate(site.cell))
+            .collect();
+        self.targets
+            .retain(|target| sampled.contains(&(target.row, target.column)));
+    }
+
     /// The targets within a crop.
     pub fn targets(&self, crop: &Crop, settings: &Training) -> Vec<Target> {
         let place = |target: &Target| {

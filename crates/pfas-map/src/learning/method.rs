@@ -9,7 +9,7 @@ use crate::study::Training;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Method {
-    /// FOCUS networks, two forests and kriging, stacked on their out-of-fold scores.
+    /// FOCUS networks, two forests, two linear scores and kriging, stacked on their out-of-fold scores.
     #[default]
     Default,
     /// One FOCUS network.
@@ -22,6 +22,10 @@ pub enum Method {
     IndexTrees,
     /// The default's kriging of the log hazard index alone.
     IndexKriging,
+    /// The default's ridge regression of the log hazard index alone.
+    IndexRidge,
+    /// The default's source pressure alone: nearness to facilities and towns, with equal weights.
+    Pressure,
     /// Ordinary kriging of the labels, with a spherical variogram.
     Kriging,
     /// A random forest on land-cover shares within 5 km and distances to facilities.
@@ -46,19 +50,33 @@ pub enum Learner {
     LabelTrees,
     IndexTrees,
     IndexKriging,
+    IndexRidge,
+    Pressure,
     Kriging,
     Rules,
     Transport,
 }
 
 impl Method {
-    const NAMES: [(Self, &str); 12] = [
+    /// What the default stacks.
+    pub(crate) const PARTS: [Self; 6] = [
+        Self::Networks,
+        Self::LabelTrees,
+        Self::IndexTrees,
+        Self::IndexKriging,
+        Self::IndexRidge,
+        Self::Pressure,
+    ];
+
+    const NAMES: [(Self, &str); 14] = [
         (Self::Default, "default"),
         (Self::Focus, "focus"),
         (Self::Networks, "networks"),
         (Self::LabelTrees, "label_trees"),
         (Self::IndexTrees, "index_trees"),
         (Self::IndexKriging, "index_kriging"),
+        (Self::IndexRidge, "index_ridge"),
+        (Self::Pressure, "pressure"),
         (Self::Kriging, "kriging"),
         (Self::BufferForest, "buffer_forest"),
         (Self::Rules, "rules"),
@@ -71,13 +89,7 @@ impl Method {
     pub(crate) fn parts(self, training: &Training) -> Vec<(Self, Vec<Learner>)> {
         let learners = match self {
             Self::Default => {
-                let parts = [
-                    Self::Networks,
-                    Self::LabelTrees,
-                    Self::IndexTrees,
-                    Self::IndexKriging,
-                ];
-                return parts
+                return Self::PARTS
                     .into_iter()
                     .flat_map(|part| part.parts(training))
                     .collect();
@@ -87,6 +99,8 @@ impl Method {
             Self::LabelTrees => vec![Learner::LabelTrees],
             Self::IndexTrees => vec![Learner::IndexTrees],
             Self::IndexKriging => vec![Learner::IndexKriging],
+            Self::IndexRidge => vec![Learner::IndexRidge],
+            Self::Pressure => vec![Learner::Pressure],
             Self::Kriging => vec![Learner::Kriging],
             Self::BufferForest => vec![Learner::BufferForest],
             Self::Rules => vec![Learner::Rules],

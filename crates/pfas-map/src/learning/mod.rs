@@ -3,6 +3,7 @@
 pub mod baselines;
 pub mod crop;
 pub mod experiment;
+pub mod imagery;
 pub mod labels;
 pub mod method;
 pub mod neighbourhoods;

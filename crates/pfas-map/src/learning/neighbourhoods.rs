@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ndarray::Array3;
-use pfas_geo::Window;
+use pfas_geo::{RasterSource, Window};
 use quick_cache::{Weighter, sync::Cache};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -31,15 +31,22 @@ impl Weighter<Window, Arc<Neighbourhood>> for Bytes {
 pub struct Neighbourhoods<'a> {
     pub landscape: &'a Landscape,
     pub tiling: Tiling,
+    /// Imagery that takes the place of the features, if there is any.
+    bands: Vec<RasterSource>,
     cache: Cache<Window, Arc<Neighbourhood>, Bytes>,
 }
 
 impl<'a> Neighbourhoods<'a> {
     pub fn new(landscape: &'a Landscape, patch: usize) -> Self {
+        Self::of_bands(landscape, patch, Vec::new())
+    }
+
+    pub fn of_bands(landscape: &'a Landscape, patch: usize, bands: Vec<RasterSource>) -> Self {
         // A small estimate of the items keeps the cache in one shard, so that a large item fits.
         Self {
             landscape,
             tiling: Tiling { patch },
+            bands,
             cache: Cache::with_weighter(32, CACHE_BYTES, Bytes),
         }
     }
@@ -48,10 +55,34 @@ impl<'a> Neighbourhoods<'a> {
         self.cache.get_or_insert_with(&window, || {
             let layers = self.landscape.layers(window)?;
             Ok(Arc::new(Neighbourhood {
-                features: self.landscape.features(&layers)?,
+                features: self.features(&layers)?,
                 layers,
             }))
         })
+    }
+
+    fn features(&self, layers: &Layers) -> Result<Array3<f32>> {
+        if self.bands.is_empty() {
+            return self.landscape.features(layers);
+        }
+        let bands = self
+            .bands
+            .iter()
+            .map(|band| band.read_continuous(layers.cover.grid()))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(Array3::from_shape_fn(
+            (layers.window.rows, layers.window.cols, bands.len()),
+            |(row, col, band)| bands[band][(row, col)],
+        ))
+    }
+
+    /// The channels that are flow directions.
+    pub fn directions(&self) -> std::ops::Range<usize> {
+        if self.bands.is_empty() {
+            self.landscape.maker.directions.clone()
+        } else {
+            0..0
+        }
     }
 
     /// Random neighbourhoods in the region. Those with mapped water come first, if there are any.

@@ -1,13 +1,24 @@
 //! Pretraining and fine-tuning the network on a study.
 
+use std::fmt::Debug;
+
 use ndarray::Array2;
-use pfas_net::{Autoencoder, Channels, Example, FineTuning, Model, Pretraining};
+use pfas_net::{Autoencoder, Channels, Checkpoint, Example, FineTuning, Model, Pretraining};
 use pfas_priors::Priors;
 
 use super::crop::Crop;
 use super::labels::Spread;
 use crate::run::Workers;
 use crate::{Error, Experiment, Result};
+
+/// What fine-tuning minimises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objective {
+    /// The study's loss, on labels spread over the water.
+    Focus,
+    /// FESTA's loss, on the sampled cells alone.
+    Festa,
+}
 
 impl Experiment<'_> {
     /// The start of every network: channel statistics and an encoder, from unlabelled patches only.
@@ -16,31 +27,26 @@ impl Experiment<'_> {
         if let Some(done) = self.autoencoder.get() {
             return Ok(done);
         }
-        let (training, maker) = (&self.training, &self.landscape().maker);
-        let windows = self
-            .neighbourhoods
-            .unlabelled(training.unlabelled_patches, training.seed)?;
+        let (training, hoods) = (&self.training, &self.neighbourhoods);
+        let windows = hoods.unlabelled(training.unlabelled_patches, training.seed)?;
         let step = self.run.stage("Reading unlabelled patches", windows.len());
-        Workers::EachCore.map(&windows, |&window| {
-            self.neighbourhoods.get(window).map(|_| step(1))
-        })?;
+        Workers::EachCore.map(&windows, |&window| hoods.get(window).map(|_| step(1)))?;
         let patches = windows
             .iter()
-            .map(|&window| Ok::<_, Error>(self.neighbourhoods.get(window)?.features.clone()));
-        let mut autoencoder = Autoencoder::new(
-            training.architecture(),
-            Channels::fit(&maker.channels, patches)?,
-            training.seed,
-        )?;
+            .map(|&window| Ok::<_, Error>(hoods.get(window)?.features.clone()));
+        let channels = Channels::fit(&self.landscape().maker.channels, patches)?;
+        let mut autoencoder = Autoencoder::new(training.architecture(), channels, training.seed)?;
 
         if let Some(schedule) = training.pretraining() {
             let mut settings = Pretraining::from(training.preset);
             (settings.schedule, settings.seed, settings.device) =
                 (schedule, training.seed, self.run.device);
+            settings.checkpoint =
+                self.checkpoint(&(&settings, training.architecture(), &windows))?;
             let patch = |index: usize, seed| {
-                let features = &self.neighbourhoods.get(windows[index])?.features;
+                let features = &hoods.get(windows[index])?.features;
                 Ok::<_, Error>(
-                    Crop::random(self.patch(), seed).cut(features.view(), &maker.directions),
+                    Crop::random(self.patch(), seed).cut(features.view(), &hoods.directions()),
                 )
             };
             let step = self.run.stage("Pretraining", schedule.epochs);
@@ -51,78 +57,118 @@ impl Experiment<'_> {
         Ok(self.autoencoder.get_or_init(|| autoencoder))
     }
 
-    /// The labels of each training site's neighbourhood. No other site's label is read.
-    pub(crate) fn spreads(&self, train: &[usize], ternary: bool) -> Result<Vec<Spread>> {
-        let priors = Priors::new(&self.training.priors, self.landscape().legend())?;
-        let sites: Vec<_> = train.iter().map(|&i| &self.survey.sites[i]).collect();
-        let spread = |&i: &usize| {
-            let (site, layers) = (&self.survey.sites[i], &self.neighbourhood(i)?.layers);
-            let mut spread = Spread::new(self.landscape(), &priors, layers, site, &sites)?;
-            if ternary {
-                spread.make_ternary(layers, site, &sites);
-            }
-            Ok(spread)
-        };
-        train.iter().map(spread).collect()
+    fn checkpoint(&self, work: &impl Debug) -> Result<Option<Checkpoint>> {
+        Ok(self.store.path(work, "checkpoint")?.map(Checkpoint::new))
     }
 
-    /// The settings of fine-tuning for training sites of these classes.
-    pub(crate) fn fine_tuning(
-        &self,
-        classes: &[usize],
-        count: usize,
-        member: usize,
-    ) -> Result<FineTuning> {
-        let mut settings = FineTuning::from(self.training.preset);
-        settings.schedule = self.training.fine_tuning();
-        settings.seed = self
-            .training
+    /// The seed of the `member`th network.
+    pub(crate) fn seed_of(&self, member: usize) -> u64 {
+        self.training
             .seed
             .wrapping_mul(1000)
-            .wrapping_add(member as u64);
-        settings.device = self.run.device;
-        settings.loss = self.training.loss.clone();
-        if settings.loss.class_weights().is_none() {
-            let size = |class| {
-                classes
-                    .iter()
-                    .filter(|&&other| other == class)
-                    .count()
-                    .max(1)
-            };
-            let weights: Vec<_> = (0..count)
-                .map(|class| classes.len() as f64 / (count * size(class)) as f64)
-                .collect();
-            settings.loss = settings.loss.with_class_weights(weights)?;
-        }
-        Ok(settings)
+            .wrapping_add(member as u64)
     }
 
-    /// Fine-tunes the `member`th network on the sites in `train`, for two classes or three.
-    pub(crate) fn fit_network(
+    /// The pretrained encoder with a new head.
+    pub(crate) fn untrained(&self, member: usize, classes: usize) -> Result<Model> {
+        let binary = Model::from_pretrained(self.pretrained()?, self.seed_of(member))?;
+        let mut architecture = *binary.architecture();
+        architecture.classes = classes;
+        let mut weights = Model::new(
+            architecture,
+            binary.channels().clone(),
+            self.seed_of(member),
+        )?
+        .weights()
+        .clone();
+        for (name, values) in &mut weights {
+            if let Some(known) = binary
+                .weights()
+                .get(name)
+                .filter(|known| known.shape() == values.shape())
+            {
+                values.assign(known);
+            }
+        }
+        Ok(Model::from_weights(
+            architecture,
+            binary.channels().clone(),
+            weights,
+        )?)
+    }
+
+    /// Fine-tunes `start`, of two classes or three, on the sites in `train`. No other site's label
+    /// is read.
+    pub(crate) fn fine_tune(
         &self,
+        start: &Model,
         train: &[usize],
         member: usize,
-        count: usize,
+        objective: Objective,
         step: &dyn Fn(usize),
     ) -> Result<Model> {
-        let class = |&i: &usize| usize::from(self.survey.sites[i].ternary_label).min(count - 1);
-        let settings =
-            self.fine_tuning(&train.iter().map(class).collect::<Vec<_>>(), count, member)?;
-        let spreads = self.spreads(train, count == 3)?;
+        let classes = start.architecture().classes;
+        let sites: Vec<_> = train.iter().map(|&i| &self.survey.sites[i]).collect();
+        let mut settings = FineTuning::from(self.training.preset);
+        (settings.schedule, settings.seed) = (self.training.fine_tuning(), self.seed_of(member));
+        (settings.loss, settings.device) = (self.training.loss.clone(), self.run.device);
+        if settings.loss.class_weights().is_none() {
+            let size = |class| {
+                sites
+                    .iter()
+                    .filter(|site| usize::from(site.ternary_label).min(classes - 1) == class)
+                    .count()
+            };
+            let weight = |class| sites.len() as f64 / (classes * size(class).max(1)) as f64;
+            settings.loss = settings
+                .loss
+                .with_class_weights(Vec::from_iter((0..classes).map(weight)))?;
+        }
+        settings.checkpoint =
+            self.checkpoint(&(&settings, &self.training, start, objective, train))?;
+
+        let priors = Priors::new(&self.training.priors, self.landscape().legend())?;
+        let mut spreads = Vec::new();
+        for (&i, site) in train.iter().zip(&sites) {
+            let layers = &self.neighbourhood(i)?.layers;
+            let mut spread = Spread::new(self.landscape(), &priors, layers, site, &sites)?;
+            if classes == 3 {
+                spread.make_ternary(layers, site, &sites);
+            }
+            if objective == Objective::Festa {
+                spread.keep_sampled_cells(layers, &sites);
+            }
+            spreads.push(spread);
+        }
         let example = |index: usize, seed| {
             let crop = Crop::random(self.patch(), seed);
             let features = crop.cut(
                 self.neighbourhood(train[index])?.features.view(),
-                &self.landscape().maker.directions,
+                &self.neighbourhoods.directions(),
             );
             Ok::<_, Error>(Example {
                 features,
                 targets: spreads[index].targets(&crop, &self.training),
             })
         };
-        let start = Model::from_pretrained(self.pretrained()?, settings.seed)?;
-        start.fine_tune(&settings, train.len(), example, |_| step(1))
+        let model = match objective {
+            Objective::Focus => start.fine_tune(&settings, train.len(), example, |_| step(1))?,
+            Objective::Festa => pfas_baselines::festa::Festa::default().train(
+                start,
+                &settings,
+                train.len(),
+                example,
+                |_| step(1),
+            )?,
+        };
+        // A round's scores are kept in its place. The final networks have no such record.
+        if let Some(checkpoint) = settings
+            .checkpoint
+            .filter(|_| train.len() < self.survey.sites.len())
+        {
+            let _ = std::fs::remove_file(checkpoint.path);
+        }
+        Ok(model)
     }
 
     /// A network's logits (site, class), exactly as the map would give them.

@@ -9,6 +9,7 @@ use ndarray::Array3;
 use crate::{Error, Landscape, Result, Run, Study, Survey};
 
 /// A folder of results, or nothing. An entry that is missing or damaged is simply made again.
+#[derive(Clone)]
 pub struct Store {
     folder: Option<PathBuf>,
     inputs: DefaultHasher,
@@ -42,7 +43,18 @@ impl Store {
             (
                 &study.region,
                 &study.water,
-                &study.groups,
+                study
+                    .groups
+                    .iter()
+                    .map(|(name, group)| (
+                        name,
+                        &group.sic,
+                        &group.naics,
+                        &group.types,
+                        group.discharger
+                    ))
+                    .collect::<Vec<_>>(),
+                &study.imagery,
                 landscape.grid(),
                 run.device.resolve().ok()
             )

@@ -204,9 +204,6 @@ impl Experiment<'_> {
             .iter()
             .flat_map(|method| method.parts(&self.training));
         let learners: BTreeSet<_> = parts.flat_map(|(_, learners)| learners).collect();
-        learners
-            .iter()
-            .try_for_each(|&learner| self.check_baseline(learner))?;
         // The number of networks changes none of them.
         let mut settings = self.training.clone();
         settings.networks = 1;
@@ -222,14 +219,16 @@ impl Experiment<'_> {
             }
         }
         let to_do = || jobs.iter().filter(|job| job.3.is_none()).map(|job| job.0);
-        if to_do().any(|learner| matches!(learner, Learner::Network(_) | Learner::Festa)) {
-            self.pretrained()?;
-        }
+        // The slowest to prepare come first in order, so go backwards to fail early.
+        BTreeSet::from_iter(to_do())
+            .into_iter()
+            .rev()
+            .try_for_each(|learner| self.prepare(learner))?;
         let step = self.run.stage(
             "Cross-validating",
             to_do().map(|learner| learner.steps(&self.training)).sum(),
         );
-        let results = self.workers()?.map(&jobs, |(learner, held, round, kept)| {
+        let work = |(learner, held, round, kept): &(Learner, &Held, Round, Option<Vec<f64>>)| {
             let scores = match kept {
                 Some(scores) => scores.clone(),
                 None => {
@@ -253,7 +252,17 @@ impl Experiment<'_> {
                 .zip(scores)
                 .for_each(|(&site, score)| by_site[site] = score);
             Ok(((*learner, (*held).clone()), by_site))
-        })?;
-        Ok(Raw(results.into_iter().collect()))
+        };
+        // Prithvi is too large for a copy on every core.
+        let (large, small): (Vec<_>, Vec<_>) = jobs
+            .iter()
+            .cloned()
+            .partition(|job| job.0 == Learner::Landsat);
+        let results = self
+            .workers()?
+            .map(&small, work)?
+            .into_iter()
+            .chain(crate::run::Workers::One.map(&large, work)?);
+        Ok(Raw(results.collect()))
     }
 }

@@ -1,15 +1,14 @@
 //! The model file: safetensors, with everything but the arrays as JSON in one metadata entry.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use ndarray::{Array, Dimension};
 use pfas_baselines::kriging::Kriging;
-use pfas_net::{Architecture, Channels, Model, Weights};
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use pfas_net::{Architecture, Channels, Format, Model, Weights};
 use serde::{Deserialize, Serialize};
 
+use super::applicability::Applicability;
+use super::linear::Linear;
 use super::member::Member;
 use super::stack::Stack;
 use super::trees::Trees;
@@ -19,7 +18,11 @@ use crate::{Error, Result};
 /// The version of the model file that this release writes. It reads this and every earlier one.
 pub const FORMAT_VERSION: u32 = 1;
 
-const HEADER_KEY: &str = "pfas-map";
+const FORMAT: Format = Format {
+    key: "pfas-map",
+    noun: "pfas-map model",
+    version: FORMAT_VERSION,
+};
 
 type Fault = Box<dyn std::error::Error>;
 
@@ -30,12 +33,8 @@ struct Header {
     card: Card,
     stack: Stack,
     parts: Vec<Vec<Stored>>,
-}
-
-/// The one field that every version has.
-#[derive(Deserialize)]
-struct Version {
-    format_version: u32,
+    /// Its arrays are named `applicability.{name}`.
+    applicability_threshold: f32,
 }
 
 /// A member without its arrays, which are named `part{i}.member{j}.{name}`.
@@ -49,19 +48,21 @@ enum Stored {
     LabelTrees,
     IndexTrees,
     IndexKriging(Box<Kriging>),
+    IndexRidge(Linear),
+    Pressure(Linear),
 }
 
 impl RiskModel {
     /// Writes the model as one safetensors file, which appears whole or not at all.
     ///
-    /// The default method's kriging holds the cell and the hazard index of each training sample, so
-    /// share the file only with those who may see the samples.
+    /// It holds the features of each training sample's cell, and the default method's kriging holds
+    /// the cell and the hazard index, so share the file only with those who may see the samples.
     ///
     /// # Errors
     /// The file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let bytes = self.encode().map_err(|fault| Error::input(&path, fault))?;
-        Ok(pfas_chem::write_whole(path, |file| file.write_all(&bytes))?)
+        let (header, arrays) = self.encode();
+        Ok(FORMAT.write(path.as_ref(), &header, &arrays)?)
     }
 
     /// Reads a model that [`save`](Self::save) wrote, and checks every name, shape and value.
@@ -70,11 +71,11 @@ impl RiskModel {
     /// The file is unreadable, damaged, over 8 GiB or from a newer release.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let weights = pfas_net::read_weights(path)?;
-        Self::decode(path, weights).map_err(|fault| Error::input(path, fault))
+        let (header, arrays) = FORMAT.read(path)?;
+        Self::decode(path, header, arrays).map_err(|fault| Error::input(path, fault))
     }
 
-    fn encode(&self) -> Result<Vec<u8>, Fault> {
+    fn encode(&self) -> (Header, Weights) {
         let (mut arrays, mut parts) = (Weights::new(), Vec::new());
         for (i, members) in self.parts.iter().enumerate() {
             let mut stored = Vec::new();
@@ -88,50 +89,33 @@ impl RiskModel {
             }
             parts.push(stored);
         }
+        let area = self.applicability.clone();
+        arrays.extend([
+            ("applicability.centre".into(), area.centre.into_dyn()),
+            ("applicability.scale".into(), area.scale.into_dyn()),
+            (
+                "applicability.references".into(),
+                area.references.into_dyn(),
+            ),
+        ]);
         let header = Header {
             format_version: FORMAT_VERSION,
             card: self.card.clone(),
             stack: self.stack.clone(),
             parts,
+            applicability_threshold: area.threshold,
         };
-        let bytes: Vec<Vec<u8>> = arrays
-            .values()
-            .map(|array| array.iter().flat_map(|v| v.to_le_bytes()).collect())
-            .collect();
-        let mut views = Vec::new();
-        for ((name, array), bytes) in arrays.iter().zip(&bytes) {
-            views.push((
-                name,
-                TensorView::new(Dtype::F32, array.shape().to_vec(), bytes)?,
-            ));
-        }
-        Ok(safetensors::serialize(
-            views,
-            Some(HashMap::from([(
-                HEADER_KEY.into(),
-                serde_json::to_string(&header)?,
-            )])),
-        )?)
+        (header, arrays)
     }
 
-    fn decode(path: &Path, mut arrays: Weights) -> Result<Self, Fault> {
-        let (_, metadata) = SafeTensors::read_metadata(&std::fs::read(path)?)?;
-        let header = metadata
-            .metadata()
-            .as_ref()
-            .and_then(|entries| entries.get(HEADER_KEY));
-        let header = header.ok_or("it holds tensors, but is not a pfas-map model")?;
-        let Version { format_version } = serde_json::from_str(header).map_err(damaged)?;
-        if format_version > FORMAT_VERSION {
-            let newest = format!("this release reads up to {FORMAT_VERSION}; upgrade pfas-map");
-            return Err(format!("it has format version {format_version} and {newest}").into());
-        }
+    fn decode(path: &Path, header: Header, mut arrays: Weights) -> Result<Self, Fault> {
         let Header {
             card,
             stack,
             parts: stored,
+            applicability_threshold: threshold,
             ..
-        } = serde_json::from_str(header).map_err(damaged)?;
+        } = header;
         let total: f64 = stack.parts.iter().map(|part| part.weight).sum();
         let whole = stored.len() == stack.parts.len()
             && stored.iter().all(|members| !members.is_empty())
@@ -153,7 +137,19 @@ impl RiskModel {
                 parts[i].push(restore(member, own, &card).map_err(damaged)?);
             }
         }
+        let mut area = || {
+            Some(Applicability {
+                centre: take(&mut arrays, "applicability.centre")?,
+                scale: take(&mut arrays, "applicability.scale")?,
+                references: take(&mut arrays, "applicability.references")?,
+                threshold,
+            })
+        };
+        let applicability = area()
+            .filter(|area| area.is_whole(card.channels.len()))
+            .ok_or_else(|| damaged("its area of applicability is not whole"))?;
         Ok(Self {
+            applicability,
             card,
             parts,
             stack,
@@ -180,14 +176,17 @@ fn store(member: &Member) -> (Stored, Weights) {
         ),
         Member::LabelTrees(trees) => (Stored::LabelTrees, arrays(trees)),
         Member::IndexTrees(trees) => (Stored::IndexTrees, arrays(trees)),
+        Member::IndexRidge(line) => (Stored::IndexRidge(line.clone()), Weights::new()),
+        Member::Pressure(line) => (Stored::Pressure(line.clone()), Weights::new()),
         Member::IndexKriging(kriging) => (Stored::IndexKriging(kriging.clone()), Weights::new()),
     }
 }
 
+fn take<D: Dimension>(arrays: &mut Weights, name: &str) -> Option<Array<f32, D>> {
+    arrays.remove(name)?.into_dimensionality().ok()
+}
+
 fn restore(stored: Stored, arrays: Weights, card: &Card) -> Result<Member, Fault> {
-    fn take<D: Dimension>(arrays: &mut Weights, name: &str) -> Option<Array<f32, D>> {
-        arrays.remove(name)?.into_dimensionality().ok()
-    }
     let trees = |mut arrays: Weights| {
         let (nodes, medians) = (take(&mut arrays, "nodes")?, take(&mut arrays, "medians")?);
         Trees::from_table(nodes.view(), medians, take(&mut arrays, "importances")?)
@@ -210,6 +209,13 @@ fn restore(stored: Stored, arrays: Weights, card: &Card) -> Result<Member, Fault
         }
         Stored::LabelTrees => Member::LabelTrees(trees(arrays).ok_or("a forest is not whole")?),
         Stored::IndexTrees => Member::IndexTrees(trees(arrays).ok_or("a forest is not whole")?),
+        Stored::IndexRidge(line) | Stored::Pressure(line)
+            if line.terms.len() != card.channels.len() =>
+        {
+            return Err("a linear score has other channels".into());
+        }
+        Stored::IndexRidge(line) => Member::IndexRidge(line),
+        Stored::Pressure(line) => Member::Pressure(line),
         Stored::IndexKriging(kriging) => Member::IndexKriging(kriging),
     })
 }

@@ -5,6 +5,7 @@ use pfas_baselines::kriging::Kriging;
 use pfas_geo::geo::Coord;
 use pfas_net::Model;
 
+use super::linear::Linear;
 use super::trees::Trees;
 use crate::Result;
 
@@ -14,6 +15,8 @@ pub enum Member {
     LabelTrees(Trees),
     IndexTrees(Trees),
     IndexKriging(Box<Kriging>),
+    IndexRidge(Linear),
+    Pressure(Linear),
 }
 
 impl Member {
@@ -31,6 +34,7 @@ impl Member {
                 Ok(trees.predict(features).into_iter().map(log_odds).collect())
             }
             Self::IndexTrees(trees) => Ok(trees.predict(features)),
+            Self::IndexRidge(line) | Self::Pressure(line) => Ok(line.predict(features)),
             Self::IndexKriging(kriging) => Ok(kriging.predict(centres)?),
         }
     }

@@ -1,6 +1,8 @@
 //! A fitted model: everything that a prediction needs but the landscape.
 
+mod applicability;
 mod file;
+pub mod linear;
 pub mod member;
 pub mod predictor;
 pub mod stack;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::study::Features;
 use crate::{Error, Experiment, HeldOut, Landscape, Result};
+use applicability::Applicability;
 pub use file::FORMAT_VERSION;
 use member::Member;
 use stack::Stack;
@@ -24,6 +27,7 @@ pub struct RiskModel {
     /// The members of each part of the stack.
     parts: Vec<Vec<Member>>,
     stack: Stack,
+    applicability: Applicability,
     /// The file that it came from, for messages.
     path: PathBuf,
 }
@@ -85,6 +89,7 @@ impl RiskModel {
         };
         Self {
             card,
+            applicability: Applicability::of(experiment, &parts),
             parts,
             stack,
             path: "the model".into(),
@@ -102,6 +107,11 @@ impl RiskModel {
         self.stack.threshold
     }
 
+    /// The number of learners that it is made of. With one, a prediction's uncertainty is 0.
+    pub fn members(&self) -> usize {
+        self.parts.iter().map(Vec::len).sum()
+    }
+
     /// The name and the weight of each part of the stack.
     pub fn weights(&self) -> Vec<(&'static str, f64)> {
         let name = |members: &[Member]| match members[0] {
@@ -109,6 +119,8 @@ impl RiskModel {
             Member::LabelTrees(_) => "label_trees",
             Member::IndexTrees(_) => "index_trees",
             Member::IndexKriging(_) => "index_kriging",
+            Member::IndexRidge(_) => "index_ridge",
+            Member::Pressure(_) => "pressure",
         };
         self.parts
             .iter()

@@ -22,6 +22,9 @@ pub struct Prediction {
     /// How far the model's members disagree: the weighted standard deviation of their own
     /// calibrated probabilities. It is 0 for a model of one member.
     pub uncertainty: f32,
+    /// Whether the cell is in the area of applicability: no farther from the training samples, in
+    /// its features, than held-out samples were. Outside it the held-out scores do not hold.
+    pub applicable: bool,
 }
 
 /// A model joined to a landscape that fits it.
@@ -254,16 +257,19 @@ impl Predictor<'_> {
                     .collect(),
             );
         }
-        let prediction = |(risk, (mean, square)): (f64, (f64, f64))| Prediction {
-            risk: risk as f32,
-            // From the value that is written, so that anyone who cuts the map gets the same call.
-            call: f64::from(risk as f32) >= stack.threshold,
-            uncertainty: (square - mean * mean).max(0.0).sqrt() as f32,
-        };
+        let prediction =
+            |((risk, (mean, square)), applicable): ((f64, (f64, f64)), bool)| Prediction {
+                risk: risk as f32,
+                // From the value that is written, so that anyone who cuts the map gets the same call.
+                call: f64::from(risk as f32) >= stack.threshold,
+                uncertainty: (square - mean * mean).max(0.0).sqrt() as f32,
+                applicable,
+            };
         Ok(stack
             .risks(&means)
             .into_iter()
             .zip(moments)
+            .zip(self.model.applicability.holds(table.view()))
             .map(prediction)
             .collect())
     }

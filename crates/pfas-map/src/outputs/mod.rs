@@ -1,6 +1,6 @@
 //! The files that a run writes.
 
-pub mod page;
 pub mod picture;
+pub mod plots;
 pub mod staging;
 pub mod tables;

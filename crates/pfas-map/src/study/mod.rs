@@ -1,5 +1,6 @@
 //! The study file: what to map, from which files, and how to train.
 
+mod guidance;
 mod places;
 mod sources;
 mod training;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::{Error, Result};
+pub use guidance::{Guidance, ZoneFile};
 pub use places::{Features, Grid, Imagery, LandCover, LegendChoice, Region, Terrain, Water};
 pub use sources::{Coordinates, FacilityTable, Folds, FoldsBy, Group, Samples};
 pub use training::Training;
@@ -59,6 +61,11 @@ pub struct Study {
     /// The network and its training.
     #[serde(default)]
     pub training: Training,
+    /// Where to sample next, and which facilities could explain a result.
+    #[serde(default)]
+    pub guidance: Guidance,
+    /// Polygons to sum risk over.
+    pub zones: Option<ZoneFile>,
     /// The study file, which messages name.
     #[serde(skip)]
     pub path: PathBuf,

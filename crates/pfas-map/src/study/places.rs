@@ -146,4 +146,12 @@ pub struct Imagery {
     pub file: PathBuf,
     /// Prithvi's weights as safetensors: the file, or a folder that holds it.
     pub weights: PathBuf,
+    /// The network, if it is not the `base` preset, which has the shape of Prithvi-EO 100M.
+    pub network: Option<pfas_net::Architecture>,
+}
+
+impl Imagery {
+    pub(crate) fn architecture(&self) -> pfas_net::Architecture {
+        self.network.unwrap_or(pfas_net::Preset::Base.into())
+    }
 }

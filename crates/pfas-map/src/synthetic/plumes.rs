@@ -80,6 +80,7 @@ impl Ground {
 }
 
 struct Source {
+    name: String,
     point: Coord,
     profile: [f64; 8],
 }
@@ -88,7 +89,9 @@ struct Source {
 ///
 /// A source's plume fades with distance over land, and with distance and dilution downstream. One
 /// source in fifteen is left out of the facility table. Into `folder` go `study.toml`,
-/// `facilities.csv`, `samples.csv`, and `truth.tif`: the true hazard index of each mapped cell.
+/// `facilities.csv`, `samples.csv`, and `library.csv`, which has samples of each polluting type from
+/// elsewhere. The answers are in `truth.tif`, the true hazard index of each mapped cell, and in
+/// `truth.csv`, the source that adds most to each sample.
 ///
 /// # Errors
 /// The rasters cannot be read or have no water, or the folder cannot be written.
@@ -111,17 +114,15 @@ pub fn plant(folder: &Path, ground: &Ground, seed: u64) -> Result<Study> {
             y: south + rng.random::<f64>() * (north - south),
         };
         let strength = 50.0 * (0.4 * rng.sample::<f64, _>(StandardNormal)).exp();
+        let name = format!("Synthetic {kind} {}", i / TYPES.len() + 1);
         sources.push(Source {
+            name: name.clone(),
             point,
             profile: profile.map(|share| share * strength),
         });
         if i % 25 != 20 {
             let Coord { x, y } = to_degrees.point(point)?;
-            _ = writeln!(
-                table,
-                "Synthetic {kind} {},{kind},{x:.6},{y:.6}",
-                i / TYPES.len() + 1
-            );
+            _ = writeln!(table, "{name},{kind},{x:.6},{y:.6}");
         }
     }
     write("facilities.csv", &table)?;
@@ -142,7 +143,7 @@ pub fn plant(folder: &Path, ground: &Ground, seed: u64) -> Result<Study> {
         .indexed_iter()
         .filter_map(|(cell, &wet)| wet.then_some(cell))
         .collect();
-    let concentrations = concentrations(&landscape, &water, &sources)?;
+    let (concentrations, largest) = concentrations(&landscape, &water, &sources)?;
     let standard = Standard::named("epa-2024-screening")?;
     let thresholds = ANALYTES.map(|name| {
         name.parse()
@@ -168,35 +169,69 @@ pub fn plant(folder: &Path, ground: &Ground, seed: u64) -> Result<Study> {
         "sample_id,longitude,latitude,units,{}\n",
         ANALYTES.join(",")
     );
+    let mut answers = String::from("sample_id,source\n");
     let chosen: Vec<_> = (0..water.len()).collect();
     for (number, &i) in chosen
         .sample(&mut rng, ((km2 / KM2_A_SAMPLE) as usize).min(1000))
         .enumerate()
     {
         let Coord { x, y } = to_degrees.point(grid.centre(water[i]))?;
-        _ = write!(table, "SYNTHETIC-{:04},{x:.6},{y:.6},ng/L", number + 1);
-        let whole_sample = 0.35 * rng.sample::<f64, _>(StandardNormal);
-        for value in concentrations[i]
-            .map(|value| value * (whole_sample + 0.15 * rng.sample::<f64, _>(StandardNormal)).exp())
-        {
-            _ = if value < DETECTION_LIMIT_NG_L {
-                write!(table, ",<{DETECTION_LIMIT_NG_L}")
-            } else {
-                write!(table, ",{value:.2}")
-            };
-        }
-        table.push('\n');
+        let id = format!("SYNTHETIC-{:04}", number + 1);
+        _ = writeln!(
+            table,
+            "{id},{x:.6},{y:.6},{}",
+            measure(concentrations[i], &mut rng)
+        );
+        _ = writeln!(answers, "{id},{}", largest[i]);
     }
     write("samples.csv", &table)?;
+    write("truth.csv", &answers)?;
+    write("library.csv", &library(&mut rng))?;
     Ok(study)
 }
 
-/// The true concentrations in each of `water`, which is sorted.
-fn concentrations(
+/// The unit and results of a laboratory's row, with its noise and its detection limit.
+fn measure(truth: [f64; 8], rng: &mut ChaCha8Rng) -> String {
+    let whole_sample = 0.35 * rng.sample::<f64, _>(StandardNormal);
+    let results = truth.map(|value| {
+        match value * (whole_sample + 0.15 * rng.sample::<f64, _>(StandardNormal)).exp() {
+            ..DETECTION_LIMIT_NG_L => format!("<{DETECTION_LIMIT_NG_L}"),
+            value => format!("{value:.2}"),
+        }
+    });
+    format!("ng/L,{}", results.join(","))
+}
+
+/// Ten sites of each polluting type, each with its own version of the profile, at six dilutions.
+fn library(rng: &mut ChaCha8Rng) -> String {
+    let mut table = format!(
+        "sample_id,source,source_type,origin,site,units,{}\n",
+        ANALYTES.join(",")
+    );
+    for ((kind, profile), origin) in TYPES.into_iter().zip(["afff", "non_afff", "mixed"]) {
+        for number in 1..=10 {
+            let site = format!("SYNTHETIC {kind} {number}");
+            let profile =
+                profile.map(|share| share * (0.3 * rng.sample::<f64, _>(StandardNormal)).exp());
+            for strength in [3.0, 6.0, 12.0, 25.0, 50.0, 100.0] {
+                let truth = std::array::from_fn(|i| BACKGROUND_NG_L[i] + strength * profile[i]);
+                _ = writeln!(
+                    table,
+                    "{site}-{strength},SYNTHETIC {kind},{kind},{origin},{site},{}",
+                    measure(truth, rng)
+                );
+            }
+        }
+    }
+    table
+}
+
+/// The true concentrations in each of `water`, which is sorted, and the source that adds most.
+fn concentrations<'a>(
     landscape: &Landscape,
     water: &[Cell],
-    sources: &[Source],
-) -> Result<Vec<[f64; 8]>> {
+    sources: &'a [Source],
+) -> Result<(Vec<[f64; 8]>, Vec<&'a str>)> {
     let (grid, study) = (landscape.grid(), landscape.study());
     study.require(!water.is_empty(), "the ground has no water")?;
     let flow = landscape
@@ -204,11 +239,23 @@ fn concentrations(
         .ok_or_else(|| study.fault("the ground has no terrain"))?;
     let drained = flow.drained_area_km2()?;
     let mut values = vec![BACKGROUND_NG_L; water.len()];
-    for Source { point, profile } in sources.iter().filter(|source| source.profile[0] > 0.0) {
+    let mut largest = vec![(0.0, ""); water.len()];
+    for Source {
+        name,
+        point,
+        profile,
+    } in sources.iter().filter(|source| source.profile[0] > 0.0)
+    {
         let Some(start) = grid.cell_of(*point) else {
             continue;
         };
+        let mut added = std::collections::HashMap::<usize, f64>::new();
         let mut add = |i: usize, share: f64| {
+            let total = added.entry(i).or_default();
+            *total += share * profile.iter().sum::<f64>();
+            if *total > largest[i].0 {
+                largest[i] = (*total, name.as_str());
+            }
             values[i]
                 .iter_mut()
                 .zip(profile)
@@ -228,5 +275,5 @@ fn concentrations(
             }
         }
     }
-    Ok(values)
+    Ok((values, largest.into_iter().map(|source| source.1).collect()))
 }

@@ -1,0 +1,191 @@
+//! Running one of the paper's experiments, and writing what it found.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::experiments::{self, Ablation, Variant};
+use crate::outputs::staging::Staging;
+use crate::outputs::tables;
+use crate::{Experiment, HeldOut, Landscape, Method, Report, Result, Run, Study, Survey};
+
+/// One of the paper's experiments. The [`experiments`] module has each as a function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Question {
+    /// Which variant of the network does best?
+    Ablation {
+        /// The variants. The others are tested against the first.
+        variants: Vec<Variant>,
+        /// The seeds for each.
+        seeds: usize,
+        /// A raster of the true hazard index, to score every cell against.
+        truth: Option<PathBuf>,
+    },
+    /// How well are low, medium and high told apart?
+    Ternary,
+    /// Do overlapping patches agree?
+    Agreement,
+    /// How do these methods do on each year alone?
+    Years(Vec<Method>),
+    /// Does M overcome flipped labels of NLCD land cover?
+    LandCoverNoise {
+        /// The seeds for each pair of classes.
+        seeds: usize,
+    },
+}
+
+/// Runs an experiment on a study, and writes `experiment.json` into `out`.
+///
+/// # Errors
+/// Those of the experiment, or a folder that cannot be written.
+pub fn answer(study: &Study, question: &Question, out: &Path, run: &Run) -> Result<Report> {
+    let (staging, mut report) = (Staging::new(out)?, Report::titled(study));
+    let results = match question {
+        Question::Ablation {
+            variants,
+            seeds,
+            truth,
+        } => ablation(study, variants, *seeds, truth.as_deref(), run, &mut report)?,
+        Question::Ternary => {
+            let matrix = on_survey(study, run, experiments::ternary)?;
+            let (accuracy, mean) = (matrix.accuracy(), matrix.macro_average());
+            report.notes.push(format!(
+                "Held out: accuracy {accuracy:.3}, macro F1 {:.3}, macro IoU {:.3}",
+                mean.f1, mean.iou
+            ));
+            let rows = ["low", "medium", "high"].iter().zip(matrix.rows());
+            report.notes.extend(rows.map(|(name, calls)| {
+                format!("Truly {name}, called low, medium and high: {calls:?}")
+            }));
+            json!({"accuracy": accuracy, "macro": mean, "per_class": matrix.per_class(), "confusion": matrix})
+        }
+        Question::Agreement => {
+            let found = on_survey(study, run, experiments::agreement)?;
+            report.notes.extend(found.iter().map(|a| {
+                format!(
+                    "Overlap of {} cells: agreement {:.3} on {} water cells, {:.3} called positive",
+                    a.overlap, a.agreement, a.cells, a.positive
+                )
+            }));
+            json!(found)
+        }
+        Question::Years(methods) => {
+            let years = experiments::by_year(study, methods, run)?;
+            report
+                .notes
+                .extend(years.iter().map(|year| match &year.skipped {
+                    Some(reason) => format!("{}: skipped: {reason}", year.year),
+                    None => format!(
+                        "{}: {} samples\n{}",
+                        year.year,
+                        year.held_out[0].scores.samples,
+                        tables::score_lines(&year.held_out)
+                    ),
+                }));
+            json!(years)
+        }
+        Question::LandCoverNoise { seeds } => land_cover_noise(study, *seeds, run, &mut report)?,
+    };
+    staging.write(
+        "experiment.json",
+        format!(
+            "{:#}\n",
+            json!({"study": study.name, "synthetic": study.synthetic, "results": results})
+        ),
+    )?;
+    report.files = staging.commit()?;
+    Ok(report)
+}
+
+fn on_survey<T>(
+    study: &Study,
+    run: &Run,
+    work: impl FnOnce(&Experiment<'_>) -> Result<T>,
+) -> Result<T> {
+    let landscape = Landscape::open(study)?;
+    work(&Experiment::new(
+        &landscape,
+        &Survey::read(&landscape)?,
+        run,
+    )?)
+}
+
+fn ablation(
+    study: &Study,
+    variants: &[Variant],
+    seeds: usize,
+    truth: Option<&Path>,
+    run: &Run,
+    report: &mut Report,
+) -> Result<Value> {
+    // Folds that keep the largest patches apart serve all the variants.
+    let mut widest = study.clone();
+    widest.training.patch = variants
+        .iter()
+        .map(|variant| variant.training.architecture().size)
+        .max();
+    let landscape = Landscape::open(&widest)?;
+    let survey = Survey::read(&landscape)?;
+    let ablation = Ablation::run(&landscape, &survey, variants, seeds, truth, run)?;
+    let scored = if truth.is_some() {
+        "every mapped cell"
+    } else {
+        "held-out samples"
+    };
+    report.notes.push(format!(
+        "On {scored}: mean and SD over {seeds} seeds, and p against the first"
+    ));
+    let p = |value: Option<f64>| value.map_or(String::new(), |p| format!(" (p {p:.3})"));
+    report.notes.extend(ablation.summary.iter().map(|s| {
+        let (f1, auc) = (s.macro_f1, s.auc);
+        format!(
+            "{}: macro F1 {:.3} ± {:.3}{}, AUC {:.3} ± {:.3}{}",
+            s.variant,
+            f1[0],
+            f1[1],
+            p(s.p_macro_f1),
+            auc[0],
+            auc[1],
+            p(s.p_auc)
+        )
+    }));
+    report.held_out.push(HeldOut::always_positive(&survey)?);
+    Ok(json!(ablation))
+}
+
+fn land_cover_noise(study: &Study, seeds: usize, run: &Run, report: &mut Report) -> Result<Value> {
+    study.require(
+        (1..=100).contains(&seeds),
+        "the land-cover test takes from 1 to 100 seeds",
+    )?;
+    let (landscape, mut trials) = (Landscape::open(study)?, Vec::new());
+    report.notes.push(format!(
+        "Half of the labels flipped, and M from SYNTHETIC NDVI: mean macro F1 over {seeds} seeds"
+    ));
+    for (name, codes) in [
+        ("Barren land or evergreen forest", [31, 42]),
+        ("Deciduous forest or water", [41, 11]),
+    ] {
+        let trial = |seed| {
+            experiments::land_cover_noise(
+                &landscape,
+                codes,
+                0.5,
+                study.training.seed.wrapping_add(seed),
+                run,
+            )
+        };
+        let own = (0..seeds as u64).map(trial).collect::<Result<Vec<_>>>()?;
+        let (focus, focal) = own.iter().fold((0.0, 0.0), |sum, trial| {
+            (sum.0 + trial.focus.macro_f1, sum.1 + trial.focal.macro_f1)
+        });
+        report.notes.push(format!(
+            "{name}: {:.3} with M, {:.3} without",
+            focus / seeds as f64,
+            focal / seeds as f64
+        ));
+        trials.extend(own);
+    }
+    Ok(json!(trials))
+}

@@ -1,0 +1,55 @@
+use std::fs;
+
+use pfas_map::{Experiment, Method, RiskModel, Run};
+use rand::{RngExt, SeedableRng};
+
+use crate::{World, assert_says};
+
+#[test]
+fn damaged_and_newer_files_get_an_error_and_never_a_panic() {
+    let (world, run) = (World::new(), Run::default());
+    let (landscape, survey) = world.open();
+    let path = world.path("model.safetensors");
+    Experiment::new(&landscape, &survey, &run)
+        .unwrap()
+        .fit(Method::Default)
+        .unwrap()
+        .0
+        .save(&path)
+        .unwrap();
+    let good = fs::read(&path).unwrap();
+    let load = |bytes: &[u8]| {
+        fs::write(&path, bytes).unwrap();
+        RiskModel::load(&path)
+    };
+    for length in [0, 7, 200, good.len() / 2, good.len() - 1] {
+        assert_says(
+            &load(&good[..length]).unwrap_err().to_string(),
+            &["model.safetensors", "truncated"],
+        );
+    }
+    let key = br#"format_version\":1"#;
+    let mut newer = good.clone();
+    newer[good
+        .windows(key.len())
+        .position(|window| window == key)
+        .unwrap()
+        + key.len()
+        - 1] = b'9';
+    assert_says(
+        &load(&newer).unwrap_err().to_string(),
+        &["format version 9", "upgrade"],
+    );
+
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    let header = 8 + u64::from_le_bytes(good[..8].try_into().unwrap()) as usize;
+    for trial in 0..120 {
+        let mut bytes = good.clone();
+        bytes[rng.random_range(0..if trial % 2 == 0 { header } else { good.len() })] ^=
+            1 << rng.random_range(0..8);
+        assert!(
+            load(&bytes).is_err(),
+            "a flipped bit went unseen in trial {trial}"
+        );
+    }
+}

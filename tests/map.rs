@@ -1,0 +1,154 @@
+//! `map`, `predict` and `compare` as a user runs them.
+#![cfg(feature = "mapping")]
+
+mod common;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use common::{data, example};
+use pfas_map::{Landscape, Study, Survey, synthetic};
+
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn rows(path: impl AsRef<Path>) -> Vec<HashMap<String, String>> {
+    csv::Reader::from_path(path)
+        .unwrap()
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
+}
+
+#[test]
+fn map_then_predict_then_compare() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    synthetic::watershed(&path("data"), 288, 1).unwrap();
+    let study = fs::read_to_string(path("data/study.toml")).unwrap();
+    fs::write(path("study.toml"), study + "\n[training]\nepochs = 2\nnetworks = 1\npretraining_epochs = 0\n[folds]\ncount = 3\n").unwrap();
+    let run = |name: &str, out: &str| {
+        let mut command = example(name);
+        command
+            .current_dir(folder.path())
+            .args(["study.toml", "--data", "data", "--out", out]);
+        command
+    };
+
+    let printed = output(&mut run("map", "map"));
+    assert!(
+        printed.contains("SYNTHETIC") && printed.contains("always_positive"),
+        "{printed}"
+    );
+    for name in ["risk.tif", "risk.png", "model.safetensors", "index.html"] {
+        assert!(fs::metadata(path("map").join(name)).unwrap().len() > 0);
+    }
+    let metrics: serde_json::Value =
+        serde_json::from_slice(&fs::read(path("map/metrics.json")).unwrap()).unwrap();
+    assert_eq!(
+        (
+            &metrics["synthetic"],
+            &metrics["held_out"]["always_positive"]["auc"]
+        ),
+        (&true.into(), &0.5.into())
+    );
+
+    let model = ["--model", "map/model.safetensors"];
+    output(run("predict", "again").args(model));
+    assert!(fs::read(path("again/risk.tif")).unwrap() == fs::read(path("map/risk.tif")).unwrap());
+
+    fs::write(
+        path("points.csv"),
+        "sample_id,longitude,latitude\n=1+1,-39.1,35.2\nfar,-45,35.2\n",
+    )
+    .unwrap();
+    assert!(
+        output(
+            run("predict", "points")
+                .args(model)
+                .args(["--points", "points.csv"])
+        )
+        .contains("Not scored: \"far\"")
+    );
+    let points = rows(path("points/points.csv"));
+    assert_eq!(
+        (points[0]["sample_id"].as_str(), points[1]["risk"].as_str()),
+        ("'=1+1", "")
+    );
+    let risk: f64 = points[0]["risk"].parse().unwrap();
+    assert_eq!(
+        points[0]["call"],
+        u8::from(risk >= metrics["model"]["threshold"].as_f64().unwrap()).to_string()
+    );
+    assert_eq!(fs::read_dir(path("points")).unwrap().count(), 1);
+
+    output(run("compare", "compare").args(["--methods", "default,kriging"]));
+    let mut compared = rows(path("compare/predictions.csv"));
+    compared.retain(|row| row["method"] == "default");
+    assert_eq!(compared, rows(path("map/predictions.csv")));
+
+    let refused = run("predict", "never")
+        .args(["--model", "study.toml"])
+        .output()
+        .unwrap();
+    assert!(
+        !refused.status.success()
+            && String::from_utf8_lossy(&refused.stderr).starts_with("error: study.toml")
+    );
+    assert!(!path("never").exists());
+}
+
+#[test]
+#[ignore = "needs PFAS_DATA"]
+fn the_real_studies_use_every_sample_with_its_label_place_and_fold() {
+    for name in ["michigan", "lakes_2022"] {
+        let study = Study::read(
+            format!("examples/studies/{name}.toml"),
+            Some(&data().join("mapping")),
+        )
+        .unwrap();
+        let landscape = Landscape::open(&study).unwrap();
+        let survey = Survey::read(&landscape).unwrap();
+        let task = rows(data().join(format!("mapping/{name}_task.csv")));
+        assert_eq!(
+            (survey.sites.len(), survey.exclusions.len()),
+            (task.len(), 0)
+        );
+        let project = pfas_map::pfas_geo::Transform::new(
+            &pfas_map::pfas_geo::Crs::lon_lat(),
+            landscape.grid().crs(),
+        )
+        .unwrap();
+        for (site, &fold) in survey.sites.iter().zip(&survey.folds.fold_of) {
+            let row = task
+                .iter()
+                .find(|row| row["sample_id"] == site.sample.id)
+                .unwrap();
+            assert_eq!(
+                (&row["label"], &row["fold"]),
+                (&u8::from(site.label).to_string(), &survey.folds.names[fold])
+            );
+            let off = project
+                .point((
+                    row["longitude"].parse::<f64>().unwrap(),
+                    row["latitude"].parse().unwrap(),
+                ))
+                .unwrap()
+                - site.point;
+            assert!(
+                off.x.hypot(off.y) < 5.0,
+                "{} is {off:?} off",
+                site.sample.id
+            );
+        }
+    }
+}
