@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the workspace needs and the machine lacks: a C++ compiler, GDAL and libtorch.
+# With --tests, also GDAL's programs, Chromium, Node.js and the packages of the browser test.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,6 +11,11 @@ command -v g++ >/dev/null || packages+=(g++)
 command -v pkg-config >/dev/null || packages+=(pkg-config)
 command -v gdal-config >/dev/null || packages+=(libgdal-dev)
 python3 -m pip --version >/dev/null 2>&1 || packages+=(python3-pip)
+if [[ ${1:-} == --tests ]]; then
+    command -v gdalwarp >/dev/null || packages+=(gdal-bin)
+    command -v chromium >/dev/null || packages+=(chromium)
+    command -v npm >/dev/null || packages+=(nodejs npm)
+fi
 
 if ((${#packages[@]})); then
     if ! command -v apt-get >/dev/null; then
@@ -36,4 +42,8 @@ elif ! compgen -G ".libtorch/torch-$TORCH_VERSION*.dist-info" >/dev/null; then
     python3 -m pip install --quiet --no-compile --no-warn-conflicts \
         --target .libtorch.partial "torch==$TORCH_VERSION"
     mv .libtorch.partial .libtorch
+fi
+
+if [[ ${1:-} == --tests && ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+    npm ci --no-audit --no-fund
 fi

@@ -52,9 +52,7 @@ def run_peer(path: Path, trees: int) -> None:
         afff = autoclassify(beta, table, algorithm="brute")
     print("afff_samples", afff.sum())
     records, classes = beta.astype(np.float32), pd.factorize(table["site"])[0]
-    forest = RandomForestClassifier(
-        trees, class_weight="balanced", n_jobs=-1, random_state=0
-    )
+    forest = RandomForestClassifier(trees, class_weight="balanced", n_jobs=-1, random_state=0)
     with timed("forest_fit"):
         forest.fit(records, classes)
     with timed("forest_predict_few"):
@@ -68,9 +66,7 @@ def measure(command: list[str]) -> dict[str, float]:
     # GNU time, because a direct child would inherit this process's own peak memory.
     command = ["/usr/bin/time", "--format", "%M", *command]
     result = subprocess.run(command, check=True, capture_output=True, text=True)
-    figures = {
-        case: float(value) for case, value in map(str.split, result.stdout.splitlines())
-    }
+    figures = {case: float(value) for case, value in map(str.split, result.stdout.splitlines())}
     return figures | {"peak_mb": float(result.stderr.split()[-1]) / 1024}
 
 
@@ -87,9 +83,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input.csv")
         write_input(args.library, path)
-        peer = measure(
-            [sys.executable, __file__, str(path), "--child", f"--trees={args.trees}"]
-        )
+        peer = measure([sys.executable, __file__, str(path), "--child", f"--trees={args.trees}"])
         ours = measure([args.program, str(path), str(args.trees)])
     print(f"case,scikit-learn {sklearn_version},ours,ratio")
     for case, figure in peer.items():

@@ -77,9 +77,7 @@ def agree(library: Path, program: str, seeds: int) -> None:
         files = [out / "test.csv", "--library", out / "train.csv", "--out", out]
         options = ["--recipe", "paper", "--units", "ng/L"]
         subprocess.run([program, *map(str, files), *options], check=True)
-        ours = pd.read_csv(out / "probabilities.csv", index_col="sample_id").loc[
-            test["sample_id"]
-        ]
+        ours = pd.read_csv(out / "probabilities.csv", index_col="sample_id").loc[test["sample_id"]]
 
     beta, unknown = (
         fingerprints(concentrations(train)),
@@ -123,9 +121,7 @@ def fixture(path: Path) -> None:
     records, queries = values[: len(labels)], values[len(labels) :]
     weights = rng.uniform(0.5, 2, len(labels)).round(2)
     forest = balanced_forest(20_000, 0).set_params(oob_score=True).fit(records, labels)
-    tree = DecisionTreeClassifier(max_depth=3, min_samples_leaf=5).fit(
-        records, labels, weights
-    )
+    tree = DecisionTreeClassifier(max_depth=3, min_samples_leaf=5).fit(records, labels, weights)
     case = {
         "records": records,
         "labels": labels,

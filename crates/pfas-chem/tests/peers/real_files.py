@@ -38,9 +38,7 @@ def report(
 
 def geotracker(name: str) -> None:
     d = load(name)
-    d = d[
-        (d.QCCODE == "CS") & (d.UNITS != "PERCENT") & ~d.PARAMETER.str.startswith("13C")
-    ]
+    d = d[(d.QCCODE == "CS") & (d.UNITS != "PERCENT") & ~d.PARAMETER.str.startswith("13C")]
     d = d[~d["FIELD PT NAME"].str.endswith("FB") & (d.PARVQ != ">")]
     value = number(d.VALUE).where(number(d.VALUE) > 0, number(d.RL))
     d = d.assign(value=value / d.UNITS.map({"NG/L": 1, "NG/KG": 1000}))
@@ -52,14 +50,10 @@ def fish(name: str, flag: str) -> None:
     d = load(name)
     d = d[d[flag] != "NQ"]
     value = number(d.Amount).fillna(number(d.QL))
-    report(
-        name, d["EPA Sample ID"], d["CAS Number"], value, d.Amount != "", "1763-23-1"
-    )
+    report(name, d["EPA Sample ID"], d["CAS Number"], value, d.Amount != "", "1763-23-1")
 
 
-def pairs(
-    name: str, ids: str, columns: dict[str, str], non_detect: str, pfos: str
-) -> None:
+def pairs(name: str, ids: str, columns: dict[str, str], non_detect: str, pfos: str) -> None:
     d = load(name)
     parts = [
         pd.DataFrame({"id": d[ids], "name": v, "value": d[v], "flag": d[f]})

@@ -1,0 +1,25 @@
+# Tests on real data run when PFAS_DATA names its folder, and otherwise show as ignored.
+TEST_FLAGS := $(if $(PFAS_DATA),-- --include-ignored)
+
+.PHONY: demo test lint setup setup-tests
+
+demo: setup
+	cargo build --release --example map --example classify
+	cargo run --quiet --release --example map -- --out out/map
+	cargo run --quiet --release --example classify -- --out out/classify
+
+test: setup-tests
+	cargo test --workspace --no-fail-fast $(TEST_FLAGS)
+
+lint: setup-tests
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps
+	scripts/lint-python.sh
+	npm run --silent lint
+
+setup:
+	scripts/setup.sh
+
+setup-tests:
+	scripts/setup.sh --tests
