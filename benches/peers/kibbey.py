@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 LABEL_COLUMNS = ["sample_id", "source", "source_type", "origin", "site", "fold"]
 
 
