@@ -67,6 +67,16 @@ fn reproduces(
 }
 
 #[test]
+fn two_samples_of_one_name_get_an_index_each() {
+    let text = "Sample,PFOS (ng/L),PFOA (ng/L)\nA,3,0\nA,0,2\n";
+    let table = screen_text(text, &["--standard", "epa-2024-screening"]).unwrap();
+    let found = by_sample(table.as_bytes());
+    assert_eq!(found.len(), 2);
+    assert_eq!(found["A (row 2)"]["hazard_index"], "0.75");
+    assert_eq!(found["A (row 3)"]["hazard_index"], "0.5");
+}
+
+#[test]
 #[ignore = "needs PFAS_DATA"]
 fn reproduces_every_michigan_index() {
     reproduces(

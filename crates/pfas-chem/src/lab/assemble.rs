@@ -1,6 +1,6 @@
 //! From results to samples: repeats, isomers and field blanks.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Reason;
 use super::exclusion::Origin;
@@ -10,7 +10,7 @@ use super::quality::Kind;
 use super::subjects::Subject;
 use crate::error::listed;
 use crate::unit::round_off;
-use crate::{Flags, Matrix, Measurement, Reading, Sample};
+use crate::{Analyte, Flags, Matrix, Measurement, Reading, Sample};
 
 /// A detection is flagged if it is at most this many times a field blank's.
 const BLANK_FACTOR: f64 = 5.0;
@@ -57,6 +57,29 @@ impl Draft {
     pub fn push(&mut self, reading: Reading, isomers: Isomers, origin: Origin) {
         self.readings.push(reading);
         self.origins.push((isomers, origin));
+    }
+
+    fn keys(&self) -> impl Iterator<Item = (Matrix, Analyte, Isomers)> {
+        let results = self.readings.iter().zip(&self.origins);
+        results.map(|(reading, (isomers, _))| (self.matrix, reading.analyte, *isomers))
+    }
+
+    /// Whether a subject has two results for one analyte.
+    pub fn repeat(drafts: &[Self]) -> bool {
+        let mut seen = HashSet::default();
+        !drafts
+            .iter()
+            .flat_map(Self::keys)
+            .all(|key| seen.insert(key))
+    }
+
+    /// Whether two of these subjects have a result for the same analyte.
+    pub fn overlap<'a>(subjects: impl Iterator<Item = &'a [Self]>) -> bool {
+        let mut owners = HashMap::default();
+        subjects.enumerate().any(|(at, drafts)| {
+            let mut keys = drafts.iter().flat_map(Self::keys);
+            keys.any(|key| *owners.entry(key).or_insert(at) != at)
+        })
     }
 
     /// Leaves one reading an analyte, in order, and returns how many results went into them.
@@ -235,6 +258,12 @@ pub(super) fn samples(
     if let Some(text) = kept.iter().find_map(|(subject, _)| subject.unread_date) {
         notes.push(format!("dates such as {:?} are unreadable, or could be day first or month first; those samples have no date", crate::error::clipped(text)));
     }
-    super::identifiers::assign(&mut kept, layout.shape);
+    let duplicates = super::identifiers::assign(&mut kept, layout.shape);
+    if !duplicates.is_empty() {
+        notes.push(format!(
+            "duplicate names, which no date or place tells apart, are read as separate samples and numbered: {}",
+            listed(&duplicates)
+        ));
+    }
     (kept.into_iter().map(|(_, sample)| sample).collect(), used)
 }

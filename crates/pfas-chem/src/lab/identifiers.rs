@@ -7,7 +7,8 @@ use super::subjects::Subject;
 use crate::Sample;
 
 /// Gives each sample its name, with whatever tells it from others of that name in brackets.
-pub(super) fn assign(samples: &mut [(&Subject<'_>, Sample)], shape: Shape) {
+/// Returns the names whose samples only their positions tell apart.
+pub(super) fn assign<'a>(samples: &mut [(&Subject<'a>, Sample)], shape: Shape) -> Vec<&'a str> {
     let mut namesakes = HashMap::<_, Vec<_>>::default();
     for (at, (subject, _)) in samples.iter().enumerate() {
         namesakes.entry(subject.name).or_default().push(at);
@@ -21,6 +22,7 @@ pub(super) fn assign(samples: &mut [(&Subject<'_>, Sample)], shape: Shape) {
         }
     }
     shared.sort();
+    let mut duplicates = Vec::new();
     for group in shared {
         let detail = |at: usize, which: usize| {
             let (subject, sample) = &samples[at];
@@ -43,6 +45,8 @@ pub(super) fn assign(samples: &mut [(&Subject<'_>, Sample)], shape: Shape) {
                 (parts, distinct) = (longer, count);
             }
         }
+        let name = samples[group[0]].0.name;
+        duplicates.extend((distinct < group.len() && !name.is_empty()).then_some(name));
         for (&at, mut parts) in group.iter().zip(parts) {
             let (subject, sample) = &mut samples[at];
             parts.retain(|part| !part.is_empty());
@@ -66,4 +70,5 @@ pub(super) fn assign(samples: &mut [(&Subject<'_>, Sample)], shape: Shape) {
             }
         }
     }
+    duplicates
 }

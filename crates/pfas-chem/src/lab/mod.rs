@@ -1,8 +1,8 @@
 //! Laboratory and agency files.
 //!
 //! `layout` finds which cells make up each result, `subjects` which sample it belongs to, and
-//! `result` what it says. `read` goes through the rows, and `assemble` settles repeats, isomers and
-//! blanks.
+//! `result` what it says. `read` goes through the rows, `merge` joins those of one sample, and
+//! `assemble` settles repeats, isomers and blanks.
 
 mod assemble;
 mod cell;
@@ -12,6 +12,7 @@ mod identifiers;
 mod layout;
 mod marks;
 mod memo;
+mod merge;
 mod names;
 mod options;
 mod quality;
@@ -36,8 +37,12 @@ use crate::{Error, Location, MAX_FILE_BYTES, Result, Sample, Table};
 ///
 /// The file may have one result a row, one sample a row, or one sample a column. Columns are
 /// recognised by what their headers mean. Blanks, spikes, labelled standards and totals are left
-/// out and counted. Of two results for one analyte in one sample, a detection is preferred to a
-/// non-detect, then one within the calibrated range, then the higher value or the lower limit.
+/// out and counted.
+///
+/// Samples of one name stay apart if their dates, places or coordinates differ, or if each has its
+/// own row or column with a result for the same analyte. With one result a row, two for one analyte
+/// in one sample are reruns: a detection is preferred to a non-detect, then one within the
+/// calibrated range, then the higher value or the lower limit.
 ///
 /// ```
 /// use pfas_chem::{LabFile, LabOptions, Measurement, Reason};
@@ -71,7 +76,7 @@ impl LabFile {
     /// # Errors
     /// As for [`Table::read`], and: no results are found, or several sheets have them; units are
     /// missing, or are ppt or ppb with no matrix; a result cannot be read or has no sample; a name
-    /// contradicts its CAS number.
+    /// contradicts its CAS number; results repeat that may be of different samples.
     pub fn read(path: impl AsRef<Path>, options: &LabOptions) -> Result<Self> {
         Self::from_bytes(&path, read_limited(path.as_ref(), MAX_FILE_BYTES)?, options)
     }

@@ -9,13 +9,15 @@ use super::assemble::{self, Draft};
 use super::exclusion::Origin;
 use super::facts::{SheetFacts, Tally};
 use super::layout::{Layout, Shape, Slot};
+use super::merge::merge;
 use super::names::Identity;
 use super::quality::Kind;
 use super::result::Interpreter;
 use super::sample_columns::SampleColumns;
-use super::subjects::{self, Subject, Subjects};
+use super::subjects::{Subject, Subjects};
 use super::{LabFile, LabOptions, Reason};
 
+use crate::error::clipped;
 use crate::lab::cell::looks_like_result;
 use crate::text::is_same;
 use crate::{Column, Error, Result, Row, Unit};
@@ -133,30 +135,15 @@ pub(super) fn read(layout: Layout, options: &LabOptions) -> Result<Sheet> {
         mut left_out,
         tally,
     } = all;
-    for (at, first) in subjects::firsts(&subjects, &columns)
-        .into_iter()
-        .enumerate()
-        .filter(|(at, first)| at != first)
-    {
-        for draft in std::mem::take(&mut drafts[at]) {
-            draft.merge_into(&mut drafts[first]);
-        }
-    }
+    merge(&subjects, &mut drafts, &columns, layout.shape)?;
 
     let mut notes = tally.notes();
     let (samples, used) = assemble::samples(&layout, &subjects, drafts, &mut left_out, &mut notes);
     left_out.par_sort_unstable();
-    if let Some((origin, _)) = left_out
-        .iter()
-        .find(|(_, reason)| *reason == Reason::Repeat)
-        .filter(|_| !columns.identify_samples())
-    {
-        let problem = "an analyte repeats, and no recognised column tells the samples apart; name one with the id-column option";
-        return Err(Error::format(
-            layout.results.row_at(origin.row as usize).location(),
-            problem,
-        ));
+    if let Some(&(origin, _)) = left_out.iter().find(|(_, why)| *why == Reason::Repeat) {
+        notes.extend(check_repeat(&layout, &columns, origin)?);
     }
+    notes.extend(columns.unread(&layout));
     if columns.ids.is_empty() {
         notes.push(
             "no column names the samples, so they are named by their dates or rows".to_owned(),
@@ -190,6 +177,29 @@ pub(super) fn read(layout: Layout, options: &LabOptions) -> Result<Sheet> {
         });
     }
     Ok(Sheet { file, states_units })
+}
+
+/// Refuses a repeated result that may be another sample's, or gives a note if nothing rules that out.
+fn check_repeat(
+    layout: &Layout,
+    columns: &SampleColumns,
+    origin: Origin,
+) -> Result<Option<String>> {
+    let row = layout.results.row_at(origin.row as usize);
+    let problem = if layout.shape != Shape::Long {
+        let slot = &layout.slots[usize::from(origin.slot)];
+        format!(
+            "sample {:?} has a duplicate result for {:?}; list each analyte once, and give each sample a row or column of its own",
+            clipped(columns.name(layout.sample_row(row, slot))),
+            clipped(layout.name(row, slot))
+        )
+    } else if !columns.identify_samples() {
+        "an analyte repeats, and no recognised column tells the samples apart; name one with the id-column option".to_owned()
+    } else {
+        let note = "repeated results are taken for reruns of one sample, as no column of sampling dates is recognised; if they are of different samples, name `date` or `location` under [columns] in a mapping file";
+        return Ok(columns.date.is_none().then(|| note.to_owned()));
+    };
+    Err(Error::format(row.location(), problem))
 }
 
 fn read_part<'a>(

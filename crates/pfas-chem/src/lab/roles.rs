@@ -52,7 +52,8 @@ const YES_NO: &str =
     "flag result is yn y n status indicator ind code reporting limit level rl mdl lod loq";
 const LIMIT: &str = "minimum method lab laboratory practical sample value measure result adjusted adj final gm \
     reference lower reported report estimated in a b";
-const WHEN: &str = "sample samp sampling collection collect collected sampled activity start of time gm and taken local field";
+const WHEN: &str = "sample samp sampling collection collect collected sampled activity start of time gm and taken local field \
+    visit survey event monitoring observation";
 
 /// Role, cores (the earlier, the better a column suits) and modifiers. The first match wins.
 #[rustfmt::skip]
@@ -143,8 +144,9 @@ const GRAMMAR: &[(Role, &str, &str)] = &[
     ),
     (
         Role::Coordinate,
-        "latitude longitude lat long lon lng easting northing",
-        "measure location dd decimal degrees dec va gm site",
+        "latitude longitude lat long lon lng easting northing xcoord ycoord xcoordinate ycoordinate coordx coordy \
+         pointx pointy utmx utmy utme utmn",
+        "measure location dd decimal degrees deg dec va gm site activity fac facility sample station well gps utm wgs nad m ft",
     ),
     (
         Role::Time,

@@ -3,11 +3,16 @@
 use foldhash::HashSet;
 
 use super::LabOptions;
+use super::cell::looks_like_result;
 use super::layout::{Layout, Shape};
 use super::quality::{self, Kind};
 use super::roles::{Heading, Role, columns, having};
+use crate::error::listed;
 use crate::text::{is_placeholder, key, mentions};
 use crate::{Column, Date, Row};
+
+/// How many rows show whether a column holds numbers.
+const GLANCE: usize = 50;
 
 #[derive(Clone, Debug)]
 pub(super) struct SampleColumns {
@@ -98,10 +103,16 @@ impl SampleColumns {
             Role::Detail,
             Role::Tissue,
             Role::Fraction,
-            Role::Coordinate,
         ] {
             details.extend(of(&[role]).into_iter().map(|column| (column, role)));
         }
+        let mut coordinates = of(&[Role::Coordinate]);
+        // An X alone may be the row number that R writes.
+        let axis = |key| headings.iter().find(|h| h.role.is_none() && h.key == key);
+        if let (Some(x), Some(y)) = (axis("x"), axis("y")) {
+            coordinates.extend([x.column, y.column]);
+        }
+        details.extend(coordinates.iter().map(|&column| (column, Role::Coordinate)));
         let types: Vec<_> = having(headings, Role::SampleType)
             .iter()
             .map(|heading| (heading.column, mentions(&heading.key, "qc code")))
@@ -125,12 +136,40 @@ impl SampleColumns {
             places,
             date,
             details,
-            coordinates: of(&[Role::Coordinate]),
+            coordinates,
             matrices,
             tissues: of(&[Role::Tissue]),
             types,
             all,
         }
+    }
+
+    /// A note of a wide table's columns that may hold unknown analytes: those of numbers that follow
+    /// the known ones or have a unit.
+    pub fn unread(&self, layout: &Layout) -> Option<String> {
+        let last = layout
+            .slots
+            .last()
+            .filter(|_| layout.shape == Shape::Wide)?;
+        let table = &layout.samples;
+        let is_unread = |heading: &&Heading| {
+            let column = heading.column;
+            let has_number = |row: Row<'_>| looks_like_result(row.text(column));
+            heading.role.is_none()
+                && !heading.key.is_empty()
+                && (heading.unit.is_some() || column.0 > last.values[0].column.0)
+                && !self.all.contains(&column)
+                && table.rows().take(GLANCE).any(has_number)
+                && !layout.slots.iter().any(|slot| slot.uses(column))
+        };
+        let unread = layout.headings.iter().filter(is_unread);
+        let headers = Vec::from_iter(unread.map(|heading| table.header(heading.column)));
+        (!headers.is_empty()).then(|| {
+            format!(
+                "columns not read as results, since they name no known PFAS: {}",
+                listed(&headers)
+            )
+        })
     }
 
     /// Whether the name is the sample's own, and not just its place's.
@@ -140,7 +179,7 @@ impl SampleColumns {
 
     /// Whether two results for one analyte can be taken for runs of one sample.
     pub fn identify_samples(&self) -> bool {
-        self.has_true_id() || self.row_is_sample || !self.ids.is_empty() && self.date.is_some()
+        self.has_true_id() || !self.ids.is_empty() && self.date.is_some()
     }
 
     /// The sample's name as the file writes it.

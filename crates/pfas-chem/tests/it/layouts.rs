@@ -203,6 +203,91 @@ fn samples_of_one_name_are_told_apart() {
 }
 
 #[test]
+fn rows_that_may_be_different_samples_are_not_joined() {
+    let wide = |rows| format!("Sample,Date,PFOA (ng/L),PFOS (ng/L)\n{rows}");
+    let long = |rows| format!("Sample,Date,Analyte,Result (ng/L)\n{rows}");
+    check([
+        (
+            wide("A,,1,3\nA,,3,1"),
+            "A (row 2): PFOA 1, PFOS 3; A (row 3): PFOA 3, PFOS 1",
+        ),
+        (wide("A,,1,\nA,,,3"), "A: PFOA 1, PFOS 3"),
+        (
+            wide("A,,1,\nA,,,3\nA,,,4"),
+            "A (row 2): PFOA 1; A (row 3): PFOS 3; A (row 4): PFOS 4",
+        ),
+        (
+            wide("A,,1,\nA,2023-01-15,2,"),
+            "A: PFOA 1; A (2023-01-15): PFOA 2",
+        ),
+        (
+            long("A,,PFOS,1\nA,2023-01-15,PFOA,2\nA,2023-02-15,PFHxS,3"),
+            "A: PFOS 1; A (2023-01-15): PFOA 2; A (2023-02-15): PFHxS 3",
+        ),
+        (
+            long("A,2023-01-15,PFOS,1\nA,,PFOS,2"),
+            "A (2023-01-15): PFOS 1; A: PFOS 2",
+        ),
+        (
+            "Analyte (ng/L),A,A\nPFOA,1,3\nPFOS,3,1".to_owned(),
+            "A (sample 1): PFOA 1, PFOS 3; A (sample 2): PFOA 3, PFOS 1",
+        ),
+        (
+            "X,Sample,Analyte,Result (ng/L)\n1,A,PFOA,1\n2,A,PFOS,3".to_owned(),
+            "A: PFOA 1, PFOS 3",
+        ),
+    ]);
+    assert_says(
+        read(&wide("A,,1,3\nA,,3,1")).notes.join(""),
+        &["duplicate names", "\"A\""],
+    );
+    assert_says(
+        read(&long("A,,PFOS,1\nA,,PFOS,2")).notes.join(""),
+        &["reruns", "`date`"],
+    );
+    assert!(
+        read(&long("A,,PFOS,1\nA,2023-01-15,PFOA,2")).samples[0]
+            .date
+            .is_some()
+    );
+
+    for headers in [
+        "x,y",
+        "X_COORD,Y_COORD",
+        "FAC_LONG,FAC_LAT",
+        "Easting (m),Northing (m)",
+        "ActivityLocation/LongitudeMeasure,ActivityLocation/LatitudeMeasure",
+        "Visit date,Note",
+    ] {
+        let text =
+            format!("Sample,{headers},Analyte,Result (ng/L)\nA,45001,5,PFOA,1\nA,45002,5,PFOS,3");
+        assert_eq!(read(&text).samples.len(), 2, "{headers}");
+    }
+
+    let unfilled = long("A,2023-01-15,PFOS,1\nA,,PFOA,2\nA,2023-02-15,PFOS,3\nA,,PFOA,4");
+    for text in [unfilled.replace("Sample", "Site"), unfilled] {
+        assert_says(refusal(&text), &["row 3", "\"A\"", "fill it in"]);
+    }
+    assert_says(
+        refusal("Sample,PFOS (ng/L),Sample,PFOS (ng/L)\nA,1,B,2"),
+        &["row 2", "duplicate", "PFOS"],
+    );
+}
+
+#[test]
+fn numbers_beside_a_wide_tables_analytes_are_named_if_unread() {
+    let file = read(
+        "Sample,Batch,Foo (ng/L),PFOS (ng/L),PFOA (ng/L),Bar,Crew,Depth\nA,7,1,2,3,<4,north,5",
+    );
+    assert_eq!(file.notes.len(), 1);
+    assert!(
+        file.notes[0].ends_with(r#"PFAS: "Foo (ng/L)", "Bar""#),
+        "{:?}",
+        file.notes
+    );
+}
+
+#[test]
 fn what_could_be_read_two_ways_is_refused_with_its_remedy() {
     assert_says(
         refusal("Sample,PFOS\nA,1"),

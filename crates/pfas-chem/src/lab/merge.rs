@@ -1,0 +1,120 @@
+//! Which rows are one sample.
+//!
+//! Rows are joined where the file shows that they are one sample. In doubt they stay apart, since a
+//! joined sample would get a hazard index that none of them has.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::assemble::Draft;
+use super::layout::Shape;
+use super::quality::Kind;
+use super::sample_columns::SampleColumns;
+use super::subjects::Subject;
+use crate::error::clipped;
+use crate::{Error, Result};
+
+/// Moves each sample's results to the drafts of one of its subjects.
+pub(super) fn merge(
+    subjects: &[Subject<'_>],
+    drafts: &mut [Vec<Draft>],
+    columns: &SampleColumns,
+    shape: Shape,
+) -> Result<()> {
+    let distinct = if shape == Shape::Long {
+        let keys = subjects.iter().map(|s| (s.name, s.kind, &s.details));
+        join_equal(keys, drafts)
+    } else {
+        join_equal(subjects.iter().map(|subject| subject.row.index), drafts)
+    };
+    if columns.row_is_sample {
+        return Ok(());
+    }
+    let mut namesakes = HashMap::<_, Vec<_>>::default();
+    for at in distinct {
+        if matches!(subjects[at].kind, Kind::Field | Kind::PerhapsBlank) {
+            namesakes.entry(subjects[at].name).or_default().push(at);
+        }
+    }
+    let mut groups = Vec::from_iter(namesakes.into_values().filter(|group| group.len() > 1));
+    groups.sort_unstable();
+    for group in groups {
+        let Fits { parts, doubtful } = fit(subjects, group, columns.has_true_id());
+        let repeats = |at: &usize| Draft::repeat(&drafts[*at]);
+        if let Some(at) = doubtful.into_iter().find(repeats)
+            && shape == Shape::Long
+        {
+            let problem = format!(
+                "{:?} lacks a date, place or other detail that its other rows have, and may be several samples; fill it in on every row",
+                clipped(subjects[at].name)
+            );
+            return Err(Error::format(subjects[at].row.location(), problem));
+        }
+        for (whole, parts) in parts {
+            if !Draft::overlap(parts.iter().chain([&whole]).map(|&at| &drafts[at][..])) {
+                parts.into_iter().for_each(|part| join(drafts, part, whole));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn join(drafts: &mut [Vec<Draft>], part: usize, whole: usize) {
+    for draft in std::mem::take(&mut drafts[part]) {
+        draft.merge_into(&mut drafts[whole]);
+    }
+}
+
+/// Joins each subject to the first that has its key, and returns those firsts.
+fn join_equal(keys: impl Iterator<Item: Hash + Eq>, drafts: &mut [Vec<Draft>]) -> Vec<usize> {
+    let (mut firsts, mut distinct) = (HashMap::default(), Vec::new());
+    firsts.reserve(drafts.len());
+    for (at, key) in keys.enumerate() {
+        match *firsts.entry(key).or_insert(at) {
+            first if first == at => distinct.push(at),
+            first => join(drafts, at, first),
+        }
+    }
+    distinct
+}
+
+#[derive(Default)]
+struct Fits {
+    /// For a subject, those that can only be a part of it.
+    parts: HashMap<usize, Vec<usize>>,
+    /// Those that may be a part of another, or of several.
+    doubtful: Vec<usize>,
+}
+
+/// Among subjects of one name, finds those whose details are all among another's.
+fn fit(subjects: &[Subject<'_>], mut group: Vec<usize>, has_true_id: bool) -> Fits {
+    let given = |at: usize| Vec::from_iter(subjects[at].details.iter().map(|d| !d.is_empty()));
+    group.sort_by_cached_key(|&at| Reverse(given(at)));
+    let (mut fits, mut wholes) = (Fits::default(), Vec::new());
+    // A subject that has all of another's details comes before it.
+    for alike in group.chunk_by(|&a, &b| given(a) == given(b)) {
+        let mask = given(alike[0]);
+        let key = |at: usize| {
+            let details = subjects[at].details.iter().zip(&mask);
+            Vec::from_iter(details.filter_map(|(detail, &given)| given.then_some(detail)))
+        };
+        let mut candidates = HashMap::<_, Vec<usize>>::default();
+        for &whole in &wholes {
+            candidates.entry(key(whole)).or_default().push(whole);
+        }
+        for &at in alike {
+            let found = candidates.entry(key(at)).or_default();
+            match found[..] {
+                [] => {
+                    found.push(at);
+                    wholes.push(at);
+                }
+                [whole] if has_true_id => fits.parts.entry(whole).or_default().push(at),
+                _ => fits.doubtful.push(at),
+            }
+        }
+    }
+    fits
+}
