@@ -13,10 +13,9 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
-use pfas_chem::{LabOptions, Unit};
+use pfas_chem::{LabFile, LabOptions, Unit};
 use pfas_forensics::{
-    Classifier, ClassifierParams, Library, Mixer, Recipe, Report, Validation, read_samples,
-    synthetic,
+    Classifier, ClassifierParams, Library, Mixer, Recipe, Report, Validation, synthetic,
 };
 
 /// Says what kind of source each PFAS sample resembles. With no files, runs a synthetic demonstration.
@@ -87,7 +86,7 @@ fn run(args: &Args) -> Result<()> {
                 .map_or(Ok(LabOptions::default()), LabOptions::read)?;
             options.units = args.units.or(options.units);
             options.sheet = args.sheet.clone().or(options.sheet);
-            let file = read_samples(path, &options)?;
+            let file = LabFile::read(path, &options)?;
             let notes = file.summary();
             (file.samples, notes)
         }
@@ -99,7 +98,7 @@ fn run(args: &Args) -> Result<()> {
     };
     let mut mixer = None;
     if let Some(path) = &args.sources {
-        let file = read_samples(path, &options)?;
+        let file = LabFile::read(path, &options)?;
         notes.extend(file.summary());
         let sources = Library::of_sources(file.samples)?;
         notes.extend_from_slice(sources.notes());
@@ -127,6 +126,12 @@ fn run(args: &Args) -> Result<()> {
                 println!(
                     "{name:<34}{:.3}  ({:.3} to {:.3})",
                     score.estimate, score.low, score.high
+                );
+            }
+            if !scored.in_one_fold.is_empty() {
+                eprintln!(
+                    "these types lie in one fold, so their F1 is 0; each needs more sites, named in a `site` column: {}",
+                    scored.in_one_fold.join(", ")
                 );
             }
             println!("wrote {}", args.out.join("validation.html").display());
@@ -196,6 +201,14 @@ fn check(args: &Args) -> Result<()> {
         .iter()
         .chain(&Validation::FILES)
         .map(|name| args.out.join(name));
+    let full = |path: &Path| std::path::absolute(path).ok();
+    if let Some(save) = &args.save {
+        ensure!(
+            outputs.clone().all(|path| full(&path) != full(save)),
+            "{} is one of the files of results; choose another --save",
+            save.display()
+        );
+    }
     let inputs = [
         &args.unknowns,
         &args.library,

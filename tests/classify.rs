@@ -147,7 +147,7 @@ fn mistakes_get_a_message_and_no_output() {
     let folder = workspace();
     for (name, text) in [
         ("negative.csv", "sample_id,PFOS,PFOA\nMW-1,-4,2\n"),
-        ("twice.csv", "sample_id,PFOS,PFOA\nMW-1,4,2\nMW-1,9,1\n"),
+        ("twice.csv", "sample_id,PFOS,PFOA,PFOS\nMW-1,4,2,9\n"),
         ("other.csv", "sample_id,Benzene,Toluene\nMW-1,4,2\n"),
         ("empty.csv", "sample_id,source,origin,PFOS,PFOA\n"),
     ] {
@@ -166,6 +166,10 @@ fn mistakes_get_a_message_and_no_output() {
         (
             "wells.csv --library library.csv --recipe best",
             "default or paper",
+        ),
+        (
+            "wells.csv --library library.csv --save out/results.csv",
+            "another --save",
         ),
         ("negative.csv --library library.csv", "negative"),
         ("twice.csv --library library.csv", "MW-1"),
@@ -187,26 +191,40 @@ fn mistakes_get_a_message_and_no_output() {
 }
 
 #[test]
-fn an_unknown_analyte_is_named() {
+fn an_unknown_analyte_and_a_duplicate_name_are_reported() {
     let folder = workspace();
     fs::write(
         folder.path().join("odd.csv"),
-        format!("sample_id,{ANALYTES},PFXyZ\nMW-1,44,18,20,140,200,7\n"),
+        format!("sample_id,{ANALYTES},PFXyZ\nMW-1,44,18,20,140,200,7\nMW-1,5,7,20,4,100,1\n"),
     )
     .unwrap();
-    assert!(
-        classify(
-            folder.path(),
-            "odd.csv --library library.csv --units ng/L --out out"
-        )
-        .unwrap()
-        .contains("PFXyZ")
+    let arguments = "odd.csv --library library.csv --units ng/L --out out";
+    let printed = classify(folder.path(), arguments).unwrap();
+    let page = fs::read_to_string(folder.path().join("out/report.html")).unwrap();
+    for text in [printed, page] {
+        assert!(text.contains("PFXyZ") && text.contains("duplicate names"));
+    }
+    let rows = results(&folder.path().join("out"));
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| (&row[0], &row[6]))),
+        [("MW-1 (row 2)", "base"), ("MW-1 (row 3)", "plating")]
     );
+}
+
+#[test]
+fn validation_names_a_type_that_has_one_site() {
+    let folder = workspace();
+    let path = folder.path().join("library.csv");
+    let library = fs::read_to_string(&path).unwrap() + "L1,leachate,mixed,tip,90,60,30,20,10\n";
+    fs::write(path, library).unwrap();
+    let arguments = "--library library.csv --validate --trees 20 --units ng/L --out out";
     assert!(
-        fs::read_to_string(folder.path().join("out/report.html"))
+        classify(folder.path(), arguments)
             .unwrap()
-            .contains("PFXyZ")
+            .contains("column: leachate\n")
     );
+    let page = fs::read_to_string(folder.path().join("out/validation.html")).unwrap();
+    assert!(page.contains("F1 is 0: leachate."));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What a sample holds that its fingerprint does not show.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use pfas_chem::{Analyte, Flags, Measurement, Reading, Sample};
 
 use crate::fingerprint::largest;
@@ -9,6 +11,8 @@ use crate::{Classification, Library, MIN_DETECTS, Recipe, Rejection};
 const MIN_RESULTS: usize = 20;
 /// A share of the detected mass, outside the analytes compared, that is worth a mention.
 const NOTABLE: f64 = 0.2;
+/// A type with fewer sites than this is little known.
+const ENOUGH_SITES: usize = 5;
 
 /// For each analyte outside the panel that the library knows well, the most that it is of the
 /// panel's largest in any library sample, and at least 1.
@@ -57,6 +61,28 @@ pub(crate) fn beyond_p_afff(result: &Classification, certain: &[Vec<&str>; 2]) -
     (!certain.iter().any(|types| types.contains(&source_type))).then(|| {
         format!("P(AFFF) is weak evidence here: it weighs AFFF ({afff}) against {others} only, and the sample is more like {source_type}, whose PFAS can be of any origin.")
     })
+}
+
+/// For each source type that has few sites, the caution for a sample that resembles it.
+pub(crate) fn little_known(library: &Library) -> BTreeMap<&str, String> {
+    let mut sites = BTreeMap::<&str, BTreeSet<_>>::new();
+    for (_, provenance) in library.samples() {
+        sites
+            .entry(&provenance.source_type)
+            .or_default()
+            .insert(&provenance.site);
+    }
+    sites.retain(|_, sites| sites.len() < ENOUGH_SITES);
+    let caution = |(name, sites): (_, BTreeSet<_>)| {
+        let (count, plural) = (sites.len(), if sites.len() == 1 { "" } else { "s" });
+        (
+            name,
+            format!(
+                "The library knows {name} from only {count} site{plural}, which may not be typical of it."
+            ),
+        )
+    };
+    sites.into_iter().map(caution).collect()
 }
 
 pub(crate) fn cautions(

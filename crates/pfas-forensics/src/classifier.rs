@@ -6,7 +6,7 @@ use pfas_chem::{Analyte, Sample};
 use serde::{Deserialize, Serialize};
 
 use crate::autoclassify::over_columns;
-use crate::cautions::{beyond_p_afff, cautions, ceilings, dominated};
+use crate::cautions::{beyond_p_afff, cautions, ceilings, dominated, little_known};
 use crate::classes::Classes;
 use crate::library::check_unique;
 use crate::panel::shared_panel;
@@ -223,6 +223,7 @@ impl Classifier {
         }
         let ceilings = ceilings(library, panel);
         let certain = library.certain_types();
+        let little_known = little_known(library);
         for (result, sample) in results.iter_mut().zip(samples) {
             if sample.matrix != library.matrix {
                 result
@@ -238,6 +239,10 @@ impl Classifier {
                     result.withhold();
                 }
                 result.cautions.extend(beyond_p_afff(result, &certain));
+                let called = result.source_type.as_deref();
+                result
+                    .cautions
+                    .extend(called.and_then(|name| little_known.get(name)).cloned());
             }
         }
         Ok(results)

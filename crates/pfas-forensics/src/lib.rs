@@ -7,7 +7,7 @@
 //! ```
 //! use pfas_forensics::{ClassifierParams, synthetic};
 //!
-//! // With real data: Library::read("library.csv", &options)? and read_samples(..)?.samples.
+//! // With real data: Library::read("library.csv", &options)? and LabFile::read(..)?.samples.
 //! let (library, unknowns) = (synthetic::library(0), synthetic::unknowns(0));
 //! let classifier = ClassifierParams::new().fit(&library)?; // or Classifier::load(path)?
 //!
@@ -26,7 +26,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Build a library from a labelled file or a manifest | [`Library::read`], [`Library::new`] |
-//! | Read the unknown samples | [`read_samples`] |
+//! | Read the unknown samples | [`pfas_chem::LabFile::read`] |
 //! | Fit a classifier | [`ClassifierParams`], [`Recipe`] |
 //! | Ask what samples resemble | [`Classifier::classify`], [`Classification`] |
 //! | Keep a classifier | [`Classifier::save`], [`Classifier::load`] |
@@ -64,7 +64,7 @@ pub use classification::{Classification, MIN_DETECTS, Match, Neighbour, Rejectio
 pub use classifier::{Classifier, ClassifierParams, Recipe};
 pub use error::{Error, Result};
 pub use fingerprint::{Fingerprint, Flag};
-pub use library::{Library, Origin, Provenance, read_samples};
+pub use library::{Library, Origin, Provenance};
 pub use mixing::{Mixer, Mixture, Share};
 pub use ndarray;
 pub use ratios::{RATIOS, Ratio, ratios};

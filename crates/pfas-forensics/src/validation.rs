@@ -1,6 +1,6 @@
 //! Leave-site-out validation of a recipe on a library.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pfas_chem::{Measurement, Sample};
 use pfas_eval::{
@@ -36,6 +36,8 @@ pub struct Validation {
     pub source_types: Vec<String>,
     /// Counts by true type and then by call. The last column is for no call.
     pub confusion: Vec<Vec<u64>>,
+    /// The source types that lie in one fold, as those of one site do. They cannot be called rightly.
+    pub in_one_fold: Vec<String>,
     /// The mean F1 of the source types. No call counts as a miss.
     pub macro_f1: Option<Interval>,
     /// The AUC of P(AFFF) on all samples of certain origin, with 0.5 where it was withheld.
@@ -162,12 +164,21 @@ impl ClassifierParams {
             };
             bootstrap.interval(&sites, rate).ok()
         };
+        let mut folds_of_type = vec![BTreeSet::new(); names.len()];
+        for (&kind, &fold) in types.iter().zip(&folds) {
+            folds_of_type[kind].insert(fold);
+        }
+        let in_one_fold = names
+            .iter()
+            .zip(folds_of_type)
+            .filter(|(_, folds)| folds.len() == 1);
         Ok(Validation {
             synthetic: library.is_synthetic(),
             folds: count,
             sites: library.sites().len(),
             source_types: names.iter().map(|&name| name.to_owned()).collect(),
             confusion: confusion.rows()[..names.len()].to_vec(),
+            in_one_fold: in_one_fold.map(|(&name, _)| name.to_owned()).collect(),
             macro_f1: macro_f1.ok(),
             auc: afff.map(|scores| scores[0]),
             balanced_accuracy: afff.map(|scores| scores[1]),

@@ -13,7 +13,6 @@ use crate::fingerprint::{Fingerprint, concentrations};
 use crate::{Error, Result, synthetic};
 pub(crate) use provenance::Reference;
 pub use provenance::{Origin, Provenance};
-pub use read::read_samples;
 
 /// The fingerprints of samples whose sources are known.
 ///

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use pfas_chem::{LabFile, LabOptions, Reason, Sample};
+use pfas_chem::{LabFile, LabOptions, Sample};
 use serde::Deserialize;
 
 use super::{Library, Provenance};
@@ -56,7 +56,7 @@ impl Library {
     /// ```
     ///
     /// # Errors
-    /// As [`read_samples`] and [`Library::new`]. [`Error::File`] for a manifest that is not valid
+    /// As [`LabFile::read`] and [`Library::new`]. [`Error::File`] for a manifest that is not valid
     /// or is over 1 MiB. [`Error::Chem`], with the cell, for a missing label or an unknown origin.
     pub fn read(path: impl AsRef<Path>, options: &LabOptions) -> Result<Self> {
         let path = path.as_ref();
@@ -91,30 +91,6 @@ impl Library {
     }
 }
 
-/// [`LabFile::read`] for samples that are to be fingerprinted.
-///
-/// Of repeated results that reader keeps the highest. This suits a laboratory's reruns, but two
-/// rows of one name in a table of samples would become a fingerprint that neither has.
-///
-/// # Errors
-/// As [`LabFile::read`]. [`Error::File`] if a table with several results a row names a sample or an
-/// analyte twice.
-pub fn read_samples(path: impl AsRef<Path>, options: &LabOptions) -> Result<LabFile> {
-    let file = LabFile::read(&path, options)?;
-    let is_wide = file.used() + file.exclusions().len() > file.table().len();
-    if let Some(repeat) = file
-        .exclusions()
-        .find(|exclusion| is_wide && exclusion.reason == Reason::Repeat)
-    {
-        let (line, sample, analyte) = (repeat.line, repeat.sample, repeat.analyte);
-        let problem = format!(
-            "row {line}: sample {sample:?} has a duplicate result for {analyte:?}; give each sample its own name, and list each analyte once"
-        );
-        return Err(Error::file(path.as_ref(), problem));
-    }
-    Ok(file)
-}
-
 fn read_manifest(path: &Path) -> Result<Vec<Entry>> {
     let text = File::open(path)
         .and_then(|file| io::read_to_string(file.take(MAX_MANIFEST_BYTES as u64 + 1)));
@@ -139,7 +115,7 @@ impl Entry {
         options: &LabOptions,
         notes: &mut Vec<String>,
     ) -> Result<Vec<(Sample, Provenance)>> {
-        let mut file = read_samples(path, self.options.as_ref().unwrap_or(options))?;
+        let mut file = LabFile::read(path, self.options.as_ref().unwrap_or(options))?;
         notes.extend(file.summary());
         let mut samples = std::mem::take(&mut file.samples);
         for (column, wanted) in &self.only {

@@ -1,6 +1,7 @@
 //! The mean of two unlike models: randomised trees on ratios, and a smooth kernel model on shares.
 
 use ndarray::Array2;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::features::Features;
@@ -53,6 +54,31 @@ impl Committee {
             forest: forest?,
             logistic: logistic?,
         })
+    }
+
+    /// Each row's probabilities from a smaller committee that has not seen its site.
+    pub fn held_out(
+        features: &Features,
+        training: &Training,
+        label_count: usize,
+        folds: usize,
+        trees: usize,
+        seed: u64,
+    ) -> Result<Array2<f64>> {
+        let score = |(seen, unseen): (Training, Training)| {
+            let committee = Self::fit(features, &seen, trees.div_ceil(4), seed)?;
+            let probabilities = committee.probabilities(features, &unseen.beta, label_count)?;
+            Ok((unseen.rows, probabilities))
+        };
+        let folds = training.splits(folds, seed)?.into_par_iter().map(score);
+        let mut all = Array2::zeros((training.rows.len(), label_count));
+        for (rows, probabilities) in folds.collect::<Result<Vec<_>>>()? {
+            for (row, found) in rows.iter().zip(probabilities.rows()) {
+                let at = training.rows.partition_point(|other| other < row);
+                all.row_mut(at).assign(&found);
+            }
+        }
+        Ok(all)
     }
 
     pub fn fits(&self, features: &Features, label_count: usize) -> bool {

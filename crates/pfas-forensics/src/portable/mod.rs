@@ -1,5 +1,6 @@
 //! The default recipe, which is built to hold at sites and laboratories that it has not seen.
 
+mod balance;
 mod committee;
 mod features;
 mod gate;
@@ -20,7 +21,7 @@ use features::Features;
 use gate::Gate;
 use plausibility::Plausibility;
 pub(crate) use plausibility::inverted;
-use training::Training;
+use training::{FOLDS, Training};
 
 /// How many ways a sample's gaps are filled. Its probabilities are their mean.
 const COMPLETIONS: usize = 7;
@@ -29,6 +30,8 @@ const COMPLETIONS: usize = 7;
 pub(crate) struct Portable {
     features: Features,
     types: Committee,
+    /// A factor for each source type's probability.
+    balance: Vec<f64>,
     afff: Option<Committee>,
     calibrator: Option<Calibrator>,
     plausibility: Option<Plausibility>,
@@ -49,6 +52,10 @@ impl Portable {
             .collect();
         let features = Features::choose(&analytes, &by_type.beta);
         let types = Committee::fit(&features, &by_type, trees, seed)?;
+        let type_count = library.source_types().len();
+        let held_out =
+            Committee::held_out(&features, &by_type, type_count, balance::FOLDS, trees, seed)?;
+        let balance = balance::factors(&by_type, &held_out);
         progress(1, 3);
 
         let certain = by_type.relabel(|row| {
@@ -70,6 +77,7 @@ impl Portable {
         Ok(Self {
             features,
             types,
+            balance,
             afff,
             calibrator,
             plausibility,
@@ -77,10 +85,10 @@ impl Portable {
     }
 
     pub fn fits(&self, library: &Library, panel: &[usize]) -> bool {
+        let type_count = library.source_types().len();
         self.features.fits(panel.len())
-            && self
-                .types
-                .fits(&self.features, library.source_types().len())
+            && self.types.fits(&self.features, type_count)
+            && balance::fits(&self.balance, type_count)
             && self.afff.iter().all(|afff| afff.fits(&self.features, 2))
             && self
                 .plausibility
@@ -163,6 +171,7 @@ impl Portable {
         let types = self
             .types
             .probabilities(&self.features, &rows, type_count)?;
+        let types = balance::apply(&self.balance, types);
         let afff = self
             .afff
             .as_ref()
@@ -210,22 +219,8 @@ fn calibrate(
     {
         return Ok(None);
     }
-    let score = |(seen, held_out): (Training, Training)| {
-        let committee = Committee::fit(features, &seen, trees.div_ceil(4), seed)?;
-        let afff = committee
-            .probabilities(features, &held_out.beta, 2)?
-            .column(1)
-            .mapv(logit);
-        Ok(held_out.rows.into_iter().zip(afff).collect::<Vec<_>>())
-    };
-    let mut scores = certain
-        .splits(seed)?
-        .into_par_iter()
-        .map(score)
-        .collect::<Result<Vec<_>>>()?
-        .concat();
-    scores.sort_unstable_by_key(|&(row, _)| row);
-    let scores: Vec<_> = scores.into_iter().map(|(_, score)| score).collect();
+    let held_out = Committee::held_out(features, certain, 2, FOLDS, trees, seed)?;
+    let scores = held_out.column(1).mapv(logit).to_vec();
     let labels: Vec<_> = certain.labels.iter().map(|&label| label == 1).collect();
     Ok(Some(Calibrator::fit_weighted(
         &labels,

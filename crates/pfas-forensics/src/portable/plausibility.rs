@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::training::Training;
+use super::training::{FOLDS, Training};
 use crate::fingerprint::{beta, detects, largest};
 use crate::forest::{ClassWeight, Forest, ForestParams, Thresholds};
 use crate::panel::View;
@@ -42,7 +42,7 @@ impl Plausibility {
             Ok((grow(&seen.beta, trees.div_ceil(5), seed)?, held_out.rows))
         };
         training
-            .splits(seed)?
+            .splits(FOLDS, seed)?
             .into_par_iter()
             .map(fit)
             .collect::<Result<_>>()

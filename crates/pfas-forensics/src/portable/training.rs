@@ -8,14 +8,15 @@ use rayon::prelude::*;
 use crate::panel::{View, by_mask, measured};
 use crate::{Error, Library, MIN_DETECTS, Result};
 
-const FOLDS: usize = 5;
+/// For calibration.
+pub(super) const FOLDS: usize = 5;
 
 /// Library samples with enough detects, as β on the whole panel.
 #[derive(Default)]
 pub(super) struct Training {
-    /// Positions in the library.
+    /// Positions in the library, in order.
     pub rows: Vec<usize>,
-    sites: Vec<usize>,
+    pub sites: Vec<usize>,
     pub beta: Vec<Vec<f64>>,
     pub labels: Vec<usize>,
 }
@@ -104,9 +105,9 @@ impl Training {
             .collect()
     }
 
-    /// For each fold of whole sites, the other rows and then its own.
-    pub fn splits(&self, seed: u64) -> Result<Vec<(Self, Self)>> {
-        let count = FOLDS.min(self.site_count());
+    /// For each of up to `most` folds of whole sites, the other rows and then its own.
+    pub fn splits(&self, most: usize, seed: u64) -> Result<Vec<(Self, Self)>> {
+        let count = most.min(self.site_count());
         let folds = group_folds(&self.sites, &self.labels, count, seed)?;
         let part = |fold, inside| {
             self.select(|at| ((folds[at] == fold) == inside).then_some(self.labels[at]))

@@ -34,12 +34,13 @@ fn a_file_of_version_1_still_gives_its_results() {
     let result = classifier.classify(&unknown()).unwrap().remove(0);
     assert!(classifier.library().is_synthetic());
     assert_eq!(result.class(), Some("SYNTHETIC_military_(A)"));
-    assert_abs_diff_eq!(result.p_afff.unwrap(), 0.932_394_6, epsilon = 1e-6);
+    assert_abs_diff_eq!(result.p_afff.unwrap(), 0.984_555_6, epsilon = 1e-6);
     assert_abs_diff_eq!(
         result.probabilities[..],
-        [0.010_444_4, 0.036_170_1, 0.953_385_4],
+        [0.018_115_7, 0.024_796_4, 0.957_087_8],
         epsilon = 1e-6
     );
+    assert!(result.cautions[0].contains("from only 3 sites"));
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn the_default_beats_it() {
     let ours = validate(ClassifierParams::new());
     assert!(ours.auc.unwrap().estimate >= 0.90 && ours.balanced_accuracy.unwrap().estimate >= 0.82);
     assert!(ours.calibration_error.unwrap() < 0.07);
-    assert!(ours.macro_f1.unwrap().estimate >= 0.46);
+    assert!(ours.macro_f1.unwrap().estimate >= 0.50);
     assert!(ours.rejected_real.unwrap().estimate <= 0.05);
     assert!(
         ours.rejected_inverted.unwrap().estimate >= 0.95
