@@ -1,6 +1,8 @@
 //! Trains on a study's samples and maps its region.
 
 mod common;
+#[path = "common/page.rs"]
+mod page;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,8 +13,8 @@ use pfas_map::{Method, Report, Study, synthetic};
 /// Map the risk of PFAS in surface water.
 ///
 /// Validates a model on spatially held-out samples, trains it on all of them, and writes risk.tif,
-/// risk.png, index.html, model.safetensors and metrics.json. An interrupted run picks up where it
-/// stopped.
+/// the web map index.html, next_samples.csv, model.safetensors and metrics.json, among others. An
+/// interrupted run picks up where it stopped.
 #[derive(Parser)]
 struct Arguments {
     /// The study's TOML file [default: a synthetic watershed, generated in OUT/synthetic]
@@ -21,6 +23,8 @@ struct Arguments {
     #[arg(long, default_value = "default")]
     method: Method,
     #[command(flatten)]
+    page: page::Page,
+    #[command(flatten)]
     common: common::Common,
 }
 
@@ -28,6 +32,7 @@ fn map(
     Arguments {
         study,
         method,
+        page,
         common,
     }: Arguments,
 ) -> pfas_map::Result<Report> {
@@ -43,7 +48,7 @@ fn map(
         &study,
         method,
         &common.out,
-        &common.run().resume_in(&unfinished),
+        &page.on(common.run()).resume_in(&unfinished),
     )?;
     // The results are in place, so a leftover folder is no reason to fail.
     let _ = std::fs::remove_dir_all(unfinished);

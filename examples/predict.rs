@@ -1,6 +1,8 @@
 //! Maps a region, or scores points, with a saved model.
 
 mod common;
+#[path = "common/page.rs"]
+mod page;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -23,6 +25,8 @@ struct Arguments {
     #[arg(long, value_name = "CSV")]
     points: Option<PathBuf>,
     #[command(flatten)]
+    page: page::Page,
+    #[command(flatten)]
     common: common::Common,
 }
 
@@ -31,6 +35,7 @@ fn predict(
         study,
         model,
         points,
+        page,
         common,
     }: Arguments,
 ) -> pfas_map::Result<Report> {
@@ -42,7 +47,7 @@ fn predict(
         Some(points) => {
             pfas_map::predict_points(&study, &model, &points, &common.out, &common.run())
         }
-        None => pfas_map::predict(&study, &model, &common.out, &common.run()),
+        None => pfas_map::predict(&study, &model, &common.out, &page.on(common.run())),
     }
 }
 

@@ -13,7 +13,7 @@ mod sources;
 mod zones;
 
 pub use leads::{Lead, Resemblance, Trace};
-pub use rehearsal::{Rehearsal, Trial};
+pub use rehearsal::{Outcome, Rehearsal, Trial};
 pub use sampling::{Pick, Planner, Shortlist};
 pub use sources::{Link, Source, Sources};
 pub use zones::{ZoneRisk, Zones};

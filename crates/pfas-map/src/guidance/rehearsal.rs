@@ -1,18 +1,21 @@
 //! Hiding most of a survey, to see whether the planner's picks beat random ones.
 
+use std::collections::HashMap;
+
 use pfas_eval::Calibrator;
-use rand::SeedableRng;
 use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Planner;
 use crate::learning::method::Learner;
 use crate::learning::validation::pick;
 use crate::run::Workers;
+use crate::study::Guidance;
 use crate::{Experiment, Prediction, Result};
 
-/// The size of a [rehearsal](Experiment::rehearse).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The terms of a [rehearsal](Experiment::rehearse).
+#[derive(Clone, Debug)]
 pub struct Rehearsal {
     /// The samples that are known at the start.
     pub known: usize,
@@ -20,75 +23,103 @@ pub struct Rehearsal {
     pub budget: usize,
     /// The random starts for each held-out fold.
     pub repeats: usize,
+    /// Fixes those starts.
+    pub seed: u64,
+    /// The settings of the planners to try.
+    pub planners: Vec<Guidance>,
 }
 
-/// One start of a rehearsal. Each pair is the planner's result and then that of random picks.
+/// What one way of picking gave.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The picks that were above the standard.
+    pub exceedances: usize,
+    /// The rise in held-out AUC when the picks joined the known samples.
+    pub auc_gain: f64,
+}
+
+/// One start of a rehearsal.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trial {
     /// The fold that was held out and scored.
     pub fold: usize,
-    /// The picks that were above the standard.
-    pub exceedances: [usize; 2],
-    /// The held-out AUC from the known samples alone.
+    /// Its AUC from the known samples alone.
     pub auc_before: f64,
-    /// The held-out AUC with the picks added.
-    pub auc_after: [f64; 2],
+    /// Each planner's outcome.
+    pub guided: Vec<Outcome>,
+    /// That of hidden samples drawn at random. They crowd wherever the survey did.
+    pub random_samples: Outcome,
+    /// That of a sample from each of some patch-wide squares, drawn at random.
+    pub random_places: Outcome,
 }
 
 impl Experiment<'_> {
     /// Plays out a round of sampling on the survey itself, with the forest on the hazard index.
     ///
-    /// Each fold is held out in turn. Of the other samples a random few are known, and the planner
+    /// Each fold is held out in turn. Of the other samples a random few are known, and each planner
     /// picks among the places of the rest without seeing their results. One forest has no spread
     /// among members, so doubt comes from the risk alone.
     ///
     /// # Errors
-    /// The survey is too small, or a fold or the known samples are all of one class.
-    pub fn rehearse(&self, rehearsal: Rehearsal) -> Result<Vec<Trial>> {
-        let folds = 0..self.survey.folds.names.len();
-        let starts = Vec::from_iter(
-            folds.flat_map(|fold| (0..rehearsal.repeats).map(move |repeat| (fold, repeat))),
-        );
-        Workers::EachCore.map(&starts, |&(fold, repeat)| {
+    /// A setting is out of range, the survey is too small, or a fold or the known samples are all of
+    /// one class.
+    pub fn rehearse(&self, rehearsal: &Rehearsal) -> Result<Vec<Trial>> {
+        let study = self.landscape().study();
+        study.require(
+            rehearsal.repeats <= 10_000,
+            "a rehearsal has at most 10000 repeats",
+        )?;
+        let starts = ndarray::indices((self.survey.folds.names.len(), rehearsal.repeats));
+        Workers::EachCore.map(&Vec::from_iter(starts), |&(fold, repeat)| {
             self.trial(rehearsal, fold, repeat)
         })
     }
 
-    fn trial(
-        &self,
-        Rehearsal { known, budget, .. }: Rehearsal,
-        fold: usize,
-        repeat: usize,
-    ) -> Result<Trial> {
+    fn trial(&self, rehearsal: &Rehearsal, fold: usize, repeat: usize) -> Result<Trial> {
+        let Rehearsal {
+            known,
+            budget,
+            seed,
+            ..
+        } = *rehearsal;
         let (sites, plan, labels) = (&self.survey.sites, &self.survey.folds, self.survey.labels());
-        let round = plan.round(&[fold].into())?;
-        let mut rng = ChaCha8Rng::seed_from_u64(self.training.seed.wrapping_add(repeat as u64));
-        rng.set_stream(fold as u64);
+        let (study, round) = (self.landscape().study(), plan.round(&[fold].into())?);
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream((repeat * plan.names.len() + fold) as u64);
         let mut pool = round.train;
         pool.shuffle(&mut rng);
-        let study = self.landscape().study();
         study.require(
             known.saturating_add(budget) <= pool.len(),
             "the survey is too small for this rehearsal",
         )?;
         let (known, hidden) = pool.split_at(known);
-        let scores = |train: &[usize], test: &[usize]| {
+        let fit = |train: &[usize]| {
             study.require(
                 !train.is_empty(),
                 "a rehearsal needs known samples in two folds",
             )?;
-            self.score_member(&self.fit_member(Learner::IndexTrees, train, &|_| ())?, test)
+            self.fit_member(Learner::IndexTrees, train, &|_| ())
+        };
+        let auc = |member| -> Result<f64> {
+            Ok(pfas_eval::auc(
+                &pick(&labels, &round.test),
+                &self.score_member(&member, &round.test)?,
+            )?)
         };
 
         let (mut scored, mut out_of_fold) = (Vec::new(), Vec::new());
         for inner in (0..plan.names.len()).filter(|&inner| inner != fold) {
             let (test, train): (Vec<_>, Vec<_>) =
                 known.iter().partition(|&&i| plan.fold_of[i] == inner);
-            out_of_fold.extend(scores(&train, &test)?);
+            out_of_fold.extend(self.score_member(&fit(&train)?, &test)?);
             scored.extend(test);
         }
-        let calibrator = Calibrator::fit(&pick(&labels, &scored), &out_of_fold)?;
+        let (first, calibrator) = (
+            fit(known)?,
+            Calibrator::fit(&pick(&labels, &scored), &out_of_fold)?,
+        );
         let candidate = |(&site, score): (&usize, f64)| {
             let risk = calibrator.probability(score) as f32;
             (
@@ -101,26 +132,58 @@ impl Experiment<'_> {
                 },
             )
         };
-        let candidates = Vec::from_iter(hidden.iter().zip(scores(known, hidden)?).map(candidate));
-        let planner = Planner::new(self.landscape(), known.iter().map(|&i| sites[i].point))?;
-        let guided = Vec::from_iter(
-            planner
-                .pick(&candidates, budget)
+        let candidates = Vec::from_iter(
+            hidden
                 .iter()
-                .map(|pick| hidden[pick.candidate]),
+                .zip(self.score_member(&first, hidden)?)
+                .map(candidate),
         );
-        let random = &hidden[..budget];
 
-        let auc = |added: &[usize]| -> Result<f64> {
-            let scores = scores(&[known, added].concat(), &round.test)?;
-            Ok(pfas_eval::auc(&pick(&labels, &round.test), &scores)?)
+        let auc_before = auc(first)?;
+        let outcome = |picks: &[usize]| -> Result<Outcome> {
+            Ok(Outcome {
+                exceedances: picks.iter().filter(|&&i| labels[i]).count(),
+                auc_gain: auc(fit(&[known, picks].concat())?)? - auc_before,
+            })
         };
+        let guide = |settings: &Guidance| {
+            let settings = Guidance {
+                budget,
+                ..settings.clone()
+            };
+            let planner = Planner::new(
+                self.landscape(),
+                &settings,
+                known.iter().map(|&i| sites[i].point),
+            )?;
+            outcome(&Vec::from_iter(
+                planner
+                    .pick(&candidates)
+                    .iter()
+                    .map(|pick| hidden[pick.candidate]),
+            ))
+        };
+        // Squares take turns, in a random order.
+        let (mut squares, mut by_place) = (HashMap::new(), hidden.to_vec());
+        by_place.sort_by_cached_key(|&i| {
+            let square = (
+                sites[i].cell.0 / self.patch(),
+                sites[i].cell.1 / self.patch(),
+            );
+            let turn = squares.entry(square).or_insert((0, rng.random::<u64>()));
+            turn.0 += 1;
+            *turn
+        });
         Ok(Trial {
             fold,
-            exceedances: [&guided, random]
-                .map(|picks: &[usize]| picks.iter().filter(|&&i| labels[i]).count()),
-            auc_before: auc(&[])?,
-            auc_after: [auc(&guided)?, auc(random)?],
+            auc_before,
+            guided: rehearsal
+                .planners
+                .iter()
+                .map(guide)
+                .collect::<Result<_>>()?,
+            random_samples: outcome(&hidden[..budget])?,
+            random_places: outcome(&by_place[..budget])?,
         })
     }
 }

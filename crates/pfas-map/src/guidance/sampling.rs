@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use pfas_geo::distance::PointSet;
-use pfas_geo::geo::{Area, Coord};
+use pfas_geo::geo::Coord;
 use pfas_geo::{Cell, Raster};
 
 use super::distance;
+use crate::study::Guidance;
 use crate::{Landscape, Prediction, Result};
 
 /// A shortlist keeps one cell from each of about this many blocks of the grid.
@@ -42,41 +43,39 @@ pub struct Planner<'a> {
     landscape: &'a Landscape,
     sampled: PointSet,
     spacing_m: f64,
+    risk_weight: f64,
+    budget: usize,
 }
 
 impl<'a> Planner<'a> {
     /// A planner for a landscape that has been sampled at these points.
     ///
     /// # Errors
-    /// A setting in `[guidance]` is out of range, or a point is not finite.
-    pub fn new(landscape: &'a Landscape, sampled: impl IntoIterator<Item = Coord>) -> Result<Self> {
-        let settings = &landscape.study().guidance;
+    /// A setting is out of range, or a point is not finite.
+    pub fn new(
+        landscape: &'a Landscape,
+        settings: &Guidance,
+        sampled: impl IntoIterator<Item = Coord>,
+    ) -> Result<Self> {
         settings.check(landscape.study())?;
         let sampled = PointSet::new(landscape.grid().crs(), sampled)?;
-        let area: f64 = landscape
-            .outline()
-            .geometries
-            .iter()
-            .map(Area::unsigned_area)
-            .sum();
-        let even = (area / (sampled.len() + settings.budget).max(1) as f64).sqrt();
-        let spacing_m = settings
-            .spacing_m
-            .unwrap_or((even / 2.0).max(landscape.study().grid.cell_m));
+        let usual_m = (4.0 * landscape.study().grid.cell_m).max(1_000.0);
         Ok(Self {
             landscape,
             sampled,
-            spacing_m,
+            spacing_m: settings.spacing_m.unwrap_or(usual_m),
+            risk_weight: settings.risk_weight,
+            budget: settings.budget,
         })
     }
 
-    /// The best `budget` of the candidates, in order. A place that is already sampled is never picked.
-    pub fn pick(&self, candidates: &[(Coord, Prediction)], budget: usize) -> Vec<Pick> {
+    /// The best candidates that the budget allows, in order. A place that is already sampled is never picked.
+    pub fn pick(&self, candidates: &[(Coord, Prediction)]) -> Vec<Pick> {
         let open = candidates.iter().enumerate();
         let mut open =
             Vec::from_iter(open.map(|(i, &(point, prediction))| self.assess(i, point, prediction)));
         let mut picks = Vec::new();
-        while picks.len() < budget {
+        while picks.len() < self.budget {
             let better = |a: &&Pick, b: &&Pick| {
                 a.priority
                     .total_cmp(&b.priority)
@@ -125,10 +124,7 @@ impl<'a> Planner<'a> {
     }
 
     fn priority(&self, prediction: Prediction, apart_m: f64) -> f64 {
-        let (risk, weight) = (
-            f64::from(prediction.risk),
-            self.landscape.study().guidance.risk_weight,
-        );
+        let (risk, weight) = (f64::from(prediction.risk), self.risk_weight);
         let spread = if prediction.applicable {
             (prediction.uncertainty / FULL_SPREAD).min(1.0)
         } else {
@@ -176,15 +172,14 @@ impl Shortlist<'_> {
         Ok(())
     }
 
-    /// The best `guidance.budget` places, in order.
+    /// The best places that the budget allows, in order.
     pub fn picks(self) -> Vec<Pick> {
         let best = self
             .best
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
         let candidates = Vec::from_iter(best.values().map(|pick| (pick.point, pick.prediction)));
-        self.planner
-            .pick(&candidates, self.planner.landscape.study().guidance.budget)
+        self.planner.pick(&candidates)
     }
 }
 

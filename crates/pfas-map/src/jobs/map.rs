@@ -135,7 +135,12 @@ impl<'a> Mapper<'a> {
                 ..
             },
         ) = (self, predictor);
-        let shortlist = Planner::new(landscape, sites.iter().map(|site| site.point))?.shortlist();
+        let shortlist = Planner::new(
+            landscape,
+            &landscape.study().guidance,
+            sites.iter().map(|site| site.point),
+        )?
+        .shortlist();
         let cells = rasters(staging, predictor, &sources, |chunk| {
             shortlist.add(chunk)?;
             zones.iter().try_for_each(|zones| zones.add(chunk))

@@ -20,8 +20,8 @@ pub struct Guidance {
     /// From 0, to sample where the model knows least, to 1, to sample where risk is highest.
     /// Default 0.5.
     pub risk_weight: f64,
-    /// The distance within which a sample makes another less worth taking. By default, half of
-    /// what samples spread evenly over the region would be apart.
+    /// The distance within which a sample makes another less worth taking. Default four cells,
+    /// or 1,000 if that is more.
     pub spacing_m: Option<f64>,
     /// A facility this close is near. Default 2,000, or two cells if that is more.
     pub near_m: Option<f64>,

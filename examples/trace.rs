@@ -1,0 +1,117 @@
+//! Joins the two methods: what each exceedance resembles, and which facilities lie upstream of it.
+
+mod common;
+#[path = "common/page.rs"]
+mod page;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{ArgGroup, Parser};
+use pfas_chem::{LabOptions, Sample, Unit};
+use pfas_forensics::{Classification, Classifier, ClassifierParams, Library};
+use pfas_map::guidance::Resemblance;
+use pfas_map::{Experiment, Landscape, Method, Report, RiskModel, Study, Survey, synthetic};
+
+/// List leads for each sample that is above the standard.
+///
+/// Says what type of source the sample resembles, and ranks the facilities upstream of it or near
+/// it by distance and matching type. Writes leads.csv. A lead is a place to look, and not evidence
+/// that a facility released PFAS.
+#[derive(Parser)]
+#[command(group(ArgGroup::new("known").args(["library", "classifier"])))]
+struct Arguments {
+    /// The study's TOML file [default: a synthetic watershed and library, generated in OUT/synthetic]
+    #[arg(requires = "known")]
+    study: Option<PathBuf>,
+    /// Samples of known source: a labelled laboratory file, or a .toml manifest of several
+    #[arg(long, value_name = "FILE", requires = "study")]
+    library: Option<PathBuf>,
+    /// A classifier that `classify --save` wrote, in place of --library
+    #[arg(long, value_name = "FILE", requires = "study")]
+    classifier: Option<PathBuf>,
+    /// The library's unit, if it states none
+    #[arg(long, value_name = "UNIT", requires = "library")]
+    units: Option<Unit>,
+    /// The model.safetensors that `map` wrote, to write the web map too, with leads in its pop-ups
+    #[arg(long, value_name = "FILE", requires = "study")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    page: page::Page,
+    #[command(flatten)]
+    common: common::Common,
+}
+
+fn trace(arguments: Arguments) -> pfas_map::Result<Report> {
+    let (out, run) = (
+        &arguments.common.out,
+        arguments.page.on(arguments.common.run()),
+    );
+    let (study, model) = if let Some(path) = &arguments.study {
+        let study = Study::read(path, arguments.common.data.as_deref())?;
+        (
+            study,
+            arguments.model.as_ref().map(RiskModel::load).transpose()?,
+        )
+    } else {
+        eprintln!("No study given: tracing in a SYNTHETIC watershed");
+        let study = synthetic::watershed(&out.join("synthetic"), 640, 1)?;
+        let landscape = Landscape::open(&study)?;
+        let survey = Survey::read(&landscape)?;
+        let (model, _) = Experiment::new(&landscape, &survey, &run)?.fit(Method::IndexTrees)?;
+        (study, Some(model))
+    };
+    let resemble = |samples: &[Sample]| -> Result<_> {
+        let classifier = classifier(&arguments, &study)?;
+        classifier
+            .notes()
+            .iter()
+            .for_each(|note| eprintln!("{note}"));
+        Ok(classifier
+            .classify(samples)?
+            .into_iter()
+            .map(resemblance)
+            .collect())
+    };
+    pfas_map::trace(&study, model.as_ref(), resemble, out, &run)
+}
+
+fn classifier(arguments: &Arguments, study: &Study) -> Result<Classifier> {
+    if let Some(path) = &arguments.classifier {
+        return Ok(Classifier::load(path)?);
+    }
+    let path = arguments
+        .library
+        .clone()
+        .unwrap_or(study.data.join("library.csv"));
+    let library = Library::read(
+        path,
+        &LabOptions {
+            units: arguments.units,
+            ..LabOptions::default()
+        },
+    )?;
+    library.notes().iter().for_each(|note| eprintln!("{note}"));
+    Ok(ClassifierParams::new().fit(&library)?)
+}
+
+fn resemblance(mut result: Classification) -> Resemblance {
+    if result.rejected() {
+        let reasons = Vec::from_iter(result.rejections.iter().map(ToString::to_string));
+        return Resemblance {
+            source_type: None,
+            note: reasons.join("; "),
+        };
+    }
+    // Leads do not show that probability.
+    result.cautions.retain(|text| !text.starts_with("P(AFFF)"));
+    Resemblance {
+        source_type: result.source_type,
+        note: result.cautions.join(" "),
+    }
+}
+
+fn main() -> ExitCode {
+    common::finish(trace(Arguments::parse()))
+}
