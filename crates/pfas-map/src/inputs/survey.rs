@@ -74,7 +74,12 @@ impl Survey {
             _ => Standard::named(&source.standard).map_err(|e| study.fault(e))?,
         };
         let file = study.locate(&source.file);
-        let lab = LabFile::read(&file, &source.read)?;
+        let mut options = source.read.clone();
+        if source.locations_file.is_none() && source.locations_sheet.is_none() {
+            // Rows of one name at two places are two samples, whatever their coordinates are called.
+            options.columns.location = options.columns.location.or(source.coordinates.x.clone());
+        }
+        let lab = LabFile::read(&file, &options)?;
         if lab.samples.len() > MAX_SAMPLES {
             return Err(Error::input(
                 file,

@@ -37,6 +37,17 @@ impl Crop {
         }
     }
 
+    /// The middle of the neighbourhood, as it lies.
+    pub fn central(size: usize) -> Self {
+        Self {
+            size,
+            corner: (size / 4, size / 4),
+            flip_rows: false,
+            flip_cols: false,
+            transpose: false,
+        }
+    }
+
     /// Where a cell of the neighbourhood lies in the patch, if it does.
     pub fn place(&self, (row, col): Cell) -> Option<Cell> {
         let along = |at: usize, start: usize, flip: bool| {

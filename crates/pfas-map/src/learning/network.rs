@@ -141,7 +141,11 @@ impl Experiment<'_> {
             spreads.push(spread);
         }
         let example = |index: usize, seed| {
-            let crop = Crop::random(self.patch(), seed);
+            let crop = if self.training.augment {
+                Crop::random(self.patch(), seed)
+            } else {
+                Crop::central(self.patch())
+            };
             let features = crop.cut(
                 self.neighbourhood(train[index])?.features.view(),
                 &self.neighbourhoods.directions(),

@@ -35,6 +35,8 @@ pub struct Training {
     /// The least share of a patch's loss that falls on its sample's own cell. Default 0.5.
     /// With 0 that cell weighs the same as any other, as in the paper.
     pub sample_share: f32,
+    /// Whether fine-tuning sees patches off centre, flipped and turned. Default true.
+    pub augment: bool,
     /// Whether the loss is weighted by the confidence M. Default true; false is the focal loss.
     pub confidence: bool,
     /// The loss. Unless it gives class weights, the classes are balanced.
@@ -56,6 +58,7 @@ impl Default for Training {
             unlabelled_patches: 256,
             pretraining_epochs: None,
             sample_share: 0.5,
+            augment: true,
             confidence: true,
             loss: FocusLoss::default(),
             priors: PriorParams::default(),

@@ -144,3 +144,31 @@ fn given_folds_are_kept_and_strays_are_listed() {
         ["samples.csv", "folds.csv"]
     );
 }
+
+#[test]
+fn one_name_at_two_places_is_two_samples() {
+    let mut world = World::new();
+    let clean = world.open().1;
+    let rows = clean.sites.iter().enumerate().map(|(i, site)| {
+        format!(
+            "S{},{},{},PFOS,{},ng/L\n",
+            i / 2,
+            site.point.x,
+            site.point.y,
+            4.0 * site.index + 0.01
+        )
+    });
+    fs::write(
+        world.path("samples.csv"),
+        format!(
+            "sample_id,rechts,hoch,analyte,result,units\n{}",
+            rows.collect::<String>()
+        ),
+    )
+    .unwrap();
+    world.study.samples.as_mut().unwrap().coordinates =
+        toml::from_str("x = 'rechts'\ny = 'hoch'\ncrs = 'EPSG:32624'").unwrap();
+    let cells =
+        |survey: &pfas_map::Survey| Vec::from_iter(survey.sites.iter().map(|site| site.cell));
+    assert_eq!(cells(&world.open().1), cells(&clean));
+}
