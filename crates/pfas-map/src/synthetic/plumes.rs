@@ -262,10 +262,10 @@ fn concentrations<'a>(
                 .for_each(|(value, part)| *value += share * part)
         };
         let reach = (12.0 * PLUME_M / study.grid.cell_m) as usize;
-        for i in water.partition_point(|cell| cell.0 + reach < start.0)
-            ..water.partition_point(|cell| cell.0 <= start.0 + reach)
-        {
-            let apart = grid.centre(water[i]) - *point;
+        let rows = water.partition_point(|cell| cell.0 + reach < start.0)
+            ..water.partition_point(|cell| cell.0 <= start.0 + reach);
+        for (i, &cell) in rows.clone().zip(&water[rows]) {
+            let apart = grid.centre(cell) - *point;
             add(i, (-apart.x.hypot(apart.y) / PLUME_M).exp());
         }
         for step in flow.trace(start) {
