@@ -96,8 +96,12 @@ impl Training {
         self.pretraining()
             .map_or(Ok(()), |schedule| schedule.check())
             .map_err(in_section)?;
-        study.require(self.architecture().size.is_multiple_of(2), "training.patch must be even")?;
-        study.require((1..=32).contains(&self.networks),
+        study.require(
+            self.architecture().size.is_multiple_of(2),
+            "training.patch must be even",
+        )?;
+        study.require(
+            (1..=32).contains(&self.networks),
             "training.networks must be from 1 to 32",
         )?;
         study.require(

@@ -53,3 +53,26 @@ fn damaged_and_newer_files_get_an_error_and_never_a_panic() {
         );
     }
 }
+
+/// The fixture is a synthetic study that `map` was run on, with the model and the map that it wrote.
+#[test]
+fn format_version_1_opens_and_gives_its_map() {
+    let fixture = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1");
+    let study = pfas_map::Study::read(fixture.join("study.toml"), None).unwrap();
+    let (model, out) = (
+        RiskModel::load(fixture.join("model.safetensors")).unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
+    assert_eq!(model.weights().len(), 6);
+    pfas_map::predict(&study, &model, out.path(), &Run::default()).unwrap();
+    let (then, now) = (
+        crate::read_raster(fixture.join("risk.tif")),
+        crate::read_raster(out.path().join("risk.tif")),
+    );
+    assert!(
+        then.as_slice()
+            .iter()
+            .zip(now.as_slice())
+            .all(|(a, b)| (a.is_nan() && b.is_nan()) || (a - b).abs() < 1e-4)
+    );
+}
