@@ -108,6 +108,49 @@ fn map_then_predict_then_compare() {
 }
 
 #[test]
+fn a_full_disk_leaves_the_earlier_results() {
+    let (out, fixture) = (
+        tempfile::tempdir().unwrap(),
+        "crates/pfas-map/tests/fixtures/v1",
+    );
+    let predict = |blocks: &str| {
+        // Past this size, writing to any file fails as it does on a full disk.
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\"");
+        let mut command = Command::new("bash");
+        command
+            .args(["-c", &script, "bash"])
+            .arg(example("predict").get_program());
+        command.args([
+            &format!("{fixture}/study.toml"),
+            "--model",
+            &format!("{fixture}/model.safetensors"),
+            "--out",
+        ]);
+        command.arg(out.path()).output().unwrap()
+    };
+    let files = || {
+        let paths = fs::read_dir(out.path())
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        paths
+            .map(|path| (path.clone(), fs::read(path).ok()))
+            .collect::<HashMap<_, _>>()
+    };
+    assert!(predict("unlimited").status.success());
+    fs::write(out.path().join("risk.tif"), "earlier").unwrap();
+    let before = files();
+    for blocks in ["0", "4", "20", "64"] {
+        let refused = predict(blocks);
+        let message = String::from_utf8_lossy(&refused.stderr);
+        assert!(
+            refused.status.code() == Some(1) && message.contains("error: "),
+            "{message}"
+        );
+        assert!(files() == before, "with {blocks} kB");
+    }
+}
+
+#[test]
 #[ignore = "needs PFAS_DATA"]
 fn the_real_studies_use_every_sample_with_its_label_place_and_fold() {
     for name in ["michigan", "lakes_2022"] {
