@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use pfas_chem::{LabFile, LabOptions, Matrix, Measurement, Standard, Unit, safe_cell};
+use pfas_chem::{LabFile, LabOptions, Matrix, Standard, Unit, listing};
 
 /// Lists the PFAS results in a laboratory or agency file, or screens them against a standard.
 #[derive(Parser)]
@@ -49,8 +49,6 @@ struct Arguments {
     list_standards: bool,
 }
 
-type Output = csv::Writer<Vec<u8>>;
-
 fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
@@ -63,7 +61,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<()> {
     // Nothing is printed until all is known, so a failure leaves no half table.
-    let mut output = Output::from_writer(Vec::new());
+    let mut output = Vec::new();
     if let Some(path) = arguments.file {
         let standard = arguments.standard.map(Standard::load).transpose()?;
         let mapped = arguments
@@ -82,103 +80,21 @@ fn run(arguments: Arguments) -> Result<()> {
         let file = LabFile::read(path, &options)?;
         eprintln!("{}", file.summary().join("\n  "));
         match standard {
-            Some(standard) => write_indices(&file, &standard, &mut output)?,
-            None if arguments.excluded => write_exclusions(&file, &mut output)?,
-            None => write_results(&file, &mut output)?,
+            Some(standard) => screen(&file, &standard, &mut output)?,
+            None if arguments.excluded => listing::exclusions(&file, &mut output)?,
+            None => listing::results(&file, &mut output)?,
         }
     } else {
-        write_standards(&mut output)?;
+        listing::standards(&mut output)?;
     }
-    match io::stdout().write_all(&output.into_inner()?) {
+    match io::stdout().write_all(&output) {
         Err(fault) if fault.kind() != io::ErrorKind::BrokenPipe => Err(fault.into()),
         _ => Ok(()),
     }
 }
 
-fn write_results(file: &LabFile, output: &mut Output) -> Result<()> {
-    output.write_record([
-        "sample_id",
-        "analyte",
-        "value",
-        "unit",
-        "status",
-        "detection_limit",
-        "reporting_limit",
-        "flags",
-    ])?;
-    for sample in &file.samples {
-        let id = safe_cell(&sample.id);
-        for reading in sample.readings() {
-            let (value, status) = match reading.measurement {
-                Measurement::Detected(value) => (Some(value), "detected"),
-                Measurement::BelowLimit(limit) => (limit, "not_detected"),
-                Measurement::NotAnalysed => continue,
-            };
-            let flags = Vec::from_iter(reading.flags.names()).join(" ");
-            let limits = (reading.detection_limit, reading.reporting_limit);
-            output.serialize((
-                &id,
-                reading.analyte,
-                value,
-                sample.matrix.unit(),
-                status,
-                limits,
-                flags,
-            ))?;
-        }
-    }
-    Ok(())
-}
-
-fn write_indices(file: &LabFile, standard: &Standard, output: &mut Output) -> Result<()> {
-    output.write_record([
-        "sample_id",
-        "hazard_index",
-        "hazard_index_high",
-        "verdict",
-        "label",
-        "ternary_label",
-        "not_analysed",
-        "flags",
-    ])?;
-    let mut refusals = Vec::new();
-    for sample in &file.samples {
-        let id = safe_cell(&sample.id);
-        match standard.assess(sample) {
-            Ok(index) => {
-                let missing: Vec<_> = index
-                    .not_analysed
-                    .iter()
-                    .map(|analyte| analyte.abbreviation())
-                    .collect();
-                let readings = standard
-                    .thresholds()
-                    .filter_map(|(analyte, _)| sample.reading(analyte));
-                let flags: Vec<_> = readings
-                    .flat_map(|reading| {
-                        reading
-                            .flags
-                            .names()
-                            .map(|flag| format!("{}:{flag}", reading.analyte))
-                    })
-                    .collect();
-                let labels = (u8::from(index.label()), index.ternary_label());
-                output.serialize((
-                    id,
-                    index.low,
-                    index.high,
-                    index.verdict.to_string(),
-                    labels,
-                    missing.join(" "),
-                    flags.join(" "),
-                ))?;
-            }
-            Err(refusal) => {
-                output.write_record([&id, "", "", "not_assessed", "", "", "", ""])?;
-                refusals.push(refusal);
-            }
-        }
-    }
+fn screen(file: &LabFile, standard: &Standard, output: &mut Vec<u8>) -> Result<()> {
+    let refusals = listing::indices(file, standard, output)?;
     match refusals.as_slice() {
         [first, ..] if refusals.len() == file.samples.len() => {
             bail!("no sample could be screened: {first}")
@@ -197,29 +113,5 @@ fn write_indices(file: &LabFile, standard: &Standard, output: &mut Output) -> Re
         standard.source(),
         standard.status()
     );
-    Ok(())
-}
-
-fn write_exclusions(file: &LabFile, output: &mut Output) -> Result<()> {
-    output.write_record(["line", "sample_id", "analyte", "value", "reason"])?;
-    for left_out in file.exclusions() {
-        let cells = [left_out.sample, left_out.analyte, left_out.value].map(safe_cell);
-        output.serialize((left_out.line, cells, left_out.reason.to_string()))?;
-    }
-    Ok(())
-}
-
-fn write_standards(output: &mut Output) -> Result<()> {
-    output.write_record(["name", "matrix", "date", "title", "source", "status"])?;
-    for standard in Standard::bundled() {
-        output.serialize((
-            standard.name(),
-            standard.matrix(),
-            standard.date(),
-            standard.title(),
-            standard.source(),
-            standard.status(),
-        ))?;
-    }
     Ok(())
 }

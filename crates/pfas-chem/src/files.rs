@@ -60,7 +60,11 @@ pub(crate) fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(crate) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
+/// Reads a TOML file of at most 1 MiB, with or without a byte-order mark.
+///
+/// # Errors
+/// The file is unreadable, too large, or not what `T` expects. The message names it.
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let bytes = read_limited(path, MAX_TOML_BYTES)?;
     parse_toml(path, &encoding_rs::UTF_8.decode(&bytes).0)
 }

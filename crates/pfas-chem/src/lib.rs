@@ -32,6 +32,7 @@ mod error;
 mod files;
 mod hazard;
 mod lab;
+pub mod listing;
 mod matrix;
 mod memory;
 mod sample;
@@ -42,7 +43,7 @@ mod unit;
 
 pub use analyte::Analyte;
 pub use error::{Error, Location, Result};
-pub use files::{safe_cell, write_whole};
+pub use files::{read_toml, safe_cell, write_whole};
 pub use hazard::{HazardIndex, Verdict};
 pub use lab::{ColumnNames, Exclusion, LabFile, LabOptions, Qualifier, Reason};
 pub use matrix::Matrix;

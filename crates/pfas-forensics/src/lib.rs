@@ -47,6 +47,7 @@ mod error;
 mod file;
 mod fingerprint;
 pub mod forest;
+mod job;
 mod library;
 mod mixing;
 mod neighbours;
@@ -64,6 +65,7 @@ pub use classification::{Classification, MIN_DETECTS, Match, Neighbour, Rejectio
 pub use classifier::{Classifier, ClassifierParams, Recipe};
 pub use error::{Error, Result};
 pub use fingerprint::{Fingerprint, Flag};
+pub use job::{Event, Job, JobError};
 pub use library::{Library, Origin, Provenance};
 pub use mixing::{Mixer, Mixture, Share};
 pub use ndarray;

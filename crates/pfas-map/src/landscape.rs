@@ -61,15 +61,7 @@ impl Landscape {
         let dem = study.terrain.dem.as_deref().map(open).transpose()?;
         let mut exclusions = Vec::new();
         let groups = facilities::read(study, grid, &mut exclusions)?;
-        let discharging = groups
-            .iter()
-            .filter(|group| study.groups[&group.name].discharger);
-        let dischargers = PointSet::new(
-            grid.crs(),
-            discharging
-                .flat_map(|group| &group.members)
-                .map(|member| member.point),
-        )?;
+        let dischargers = PointSet::new(grid.crs(), facilities::discharging(study, &groups))?;
 
         let drainage = drainage(study, grid, dem.as_ref())?;
         if let Some(area) = study.water.drained_km2 {

@@ -1,8 +1,6 @@
 //! Libraries from a labelled laboratory file, or from several files and a manifest.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use pfas_chem::{LabFile, LabOptions, Sample};
@@ -10,8 +8,6 @@ use serde::Deserialize;
 
 use super::{Library, Provenance};
 use crate::{Error, Result};
-
-const MAX_MANIFEST_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -92,13 +88,7 @@ impl Library {
 }
 
 fn read_manifest(path: &Path) -> Result<Vec<Entry>> {
-    let text = File::open(path)
-        .and_then(|file| io::read_to_string(file.take(MAX_MANIFEST_BYTES as u64 + 1)));
-    let text = text.map_err(|cause| Error::file(path, cause))?;
-    if text.len() > MAX_MANIFEST_BYTES {
-        return Err(Error::file(path, "a manifest can be at most 1 MiB"));
-    }
-    let manifest: Manifest = toml::from_str(&text).map_err(|cause| Error::file(path, cause))?;
+    let manifest: Manifest = pfas_chem::read_toml(path)?;
     if manifest.file.is_empty() {
         return Err(Error::file(
             path,

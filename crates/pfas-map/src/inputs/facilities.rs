@@ -123,6 +123,16 @@ pub fn read(
     study.groups.keys().zip(members).map(group).collect()
 }
 
+/// The places of the facilities that count as dischargers.
+pub fn discharging(study: &Study, groups: &[FacilityGroup]) -> impl Iterator<Item = Coord> {
+    let groups = groups
+        .iter()
+        .filter(|group| study.groups[&group.name].discharger);
+    groups
+        .flat_map(|group| &group.members)
+        .map(|member| member.point)
+}
+
 /// Keeps one of each cluster, whatever the order of the rows.
 fn without_repeats(mut members: Vec<Facility>) -> Vec<Facility> {
     members.sort_by(|a, b| {

@@ -12,6 +12,7 @@ use pfas_geo::{Cell, Window};
 use super::method::Learner;
 use super::network::Objective;
 use super::validation::pick;
+use crate::inputs::facilities::discharging;
 use crate::inputs::folds::Round;
 use crate::model::member::{log_odds, margins};
 use crate::{Experiment, Result};
@@ -27,7 +28,7 @@ pub struct Unlabelled {
     transport: OnceLock<Vec<f64>>,
 }
 
-fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),
@@ -122,14 +123,10 @@ impl Experiment<'_> {
     }
 
     fn discharger_cells(&self) -> Vec<Cell> {
-        let (landscape, study) = (self.landscape(), self.landscape().study());
-        let groups = landscape
-            .groups()
-            .iter()
-            .filter(|group| study.groups[&group.name].discharger);
-        groups
-            .flat_map(|group| &group.members)
-            .filter_map(|member| landscape.grid().cell_of(member.point))
+        let landscape = self.landscape();
+        let points = discharging(landscape.study(), landscape.groups());
+        points
+            .filter_map(|point| landscape.grid().cell_of(point))
             .collect()
     }
 

@@ -6,6 +6,7 @@ use ndarray::Array2;
 use pfas_net::{Autoencoder, Channels, Checkpoint, Example, FineTuning, Model, Pretraining};
 use pfas_priors::Priors;
 
+use super::baselines::once;
 use super::crop::Crop;
 use super::labels::Spread;
 use crate::run::Workers;
@@ -24,9 +25,10 @@ impl Experiment<'_> {
     /// The start of every network: channel statistics and an encoder, from unlabelled patches only.
     /// So all folds may share it.
     pub(crate) fn pretrained(&self) -> Result<&Autoencoder> {
-        if let Some(done) = self.autoencoder.get() {
-            return Ok(done);
-        }
+        once(&self.autoencoder, || self.pretrain())
+    }
+
+    fn pretrain(&self) -> Result<Autoencoder> {
         let (training, hoods) = (&self.training, &self.neighbourhoods);
         let windows = hoods.unlabelled(training.unlabelled_patches, training.seed)?;
         let step = self.run.stage("Reading unlabelled patches", windows.len());
@@ -54,7 +56,7 @@ impl Experiment<'_> {
                 |(): &()| autoencoder.pretrain(&settings, windows.len(), patch, |_| step(1));
             autoencoder = self.workers()?.map(&[()], pretrain)?.remove(0);
         }
-        Ok(self.autoencoder.get_or_init(|| autoencoder))
+        Ok(autoencoder)
     }
 
     fn checkpoint(&self, work: &impl Debug) -> Result<Option<Checkpoint>> {

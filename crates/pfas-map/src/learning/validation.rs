@@ -124,7 +124,7 @@ impl Experiment<'_> {
     /// # Errors
     /// A fit fails, or a method needs a section that the study lacks.
     pub fn validate(&self, methods: &[Method]) -> Result<Vec<HeldOut>> {
-        let raw = self.raw_scores(methods, self.survey.folds.held_sets())?;
+        let raw = self.raw_scores(methods)?;
         methods
             .iter()
             .map(|&method| self.held_out(method, &raw))
@@ -142,7 +142,7 @@ impl Experiment<'_> {
         self.landscape()
             .study()
             .require(method < Method::Kriging, problem)?;
-        let raw = self.raw_scores(&[method], plan.held_sets())?;
+        let raw = self.raw_scores(&[method])?;
         let held_out = self.held_out(method, &raw)?;
         let all: Vec<_> = (0..self.survey.sites.len()).collect();
         let stack = Stack::fit(
@@ -199,7 +199,8 @@ impl Experiment<'_> {
         HeldOut::new(method.to_string(), self.survey, risks, calls, thresholds)
     }
 
-    fn raw_scores(&self, methods: &[Method], held_sets: BTreeSet<Held>) -> Result<Raw> {
+    fn raw_scores(&self, methods: &[Method]) -> Result<Raw> {
+        let held_sets = self.survey.folds.held_sets();
         let parts = methods
             .iter()
             .flat_map(|method| method.parts(&self.training));

@@ -6,7 +6,6 @@ mod sources;
 mod training;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -16,8 +15,6 @@ pub use guidance::{Guidance, ZoneFile};
 pub use places::{Features, Grid, Imagery, LandCover, LegendChoice, Region, Terrain, Water};
 pub use sources::{Coordinates, FacilityTable, Folds, FoldsBy, Group, Samples};
 pub use training::Training;
-
-const MAX_BYTES: u64 = 1 << 20;
 
 /// A study, as its TOML file gives it. Change any field before you open it as a
 /// [`Landscape`](crate::Landscape), which checks them all.
@@ -81,15 +78,7 @@ impl Study {
     /// The file is unreadable, over 1 MiB, not TOML, or has an unknown or missing key.
     pub fn read(path: impl AsRef<Path>, data: Option<&Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(Error::io(path))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(Error::input(path, "a study file is at most 1 MiB"));
-        }
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let mut study: Self = toml::from_str(&text).map_err(|e| Error::input(path, e))?;
+        let mut study: Self = pfas_chem::read_toml(path)?;
         study.path = path.into();
         study.data = data.or(path.parent()).unwrap_or(path).into();
         Ok(study)
