@@ -91,6 +91,15 @@ fn map_then_predict_then_compare() {
     );
     assert_eq!(fs::read_dir(path("points")).unwrap().count(), 1);
 
+    let table = fs::read(path("points.csv")).unwrap();
+    let over_its_input = run("predict", ".")
+        .args(model)
+        .args(["--points", "points.csv"])
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&over_its_input.stderr).contains("would overwrite"));
+    assert_eq!(fs::read(path("points.csv")).unwrap(), table);
+
     output(run("compare", "compare").args(["--methods", "default,kriging"]));
     let mut compared = rows(path("compare/predictions.csv"));
     compared.retain(|row| row["method"] == "default");

@@ -21,7 +21,7 @@ const REACH_M: f64 = 25_000.0;
 ///
 /// # Errors
 /// Those of [`Landscape::open`] and [`RiskModel::check`], a table that lacks a column or has its
-/// coordinates swapped, or no point that can be scored.
+/// coordinates swapped, no point that can be scored, or a table that the results would overwrite.
 pub fn predict_points(
     study: &Study,
     model: &RiskModel,
@@ -35,6 +35,13 @@ pub fn predict_points(
         table.require_any(IDENTIFIERS)?,
         Vec::from_iter(table.rows()),
     );
+    let target = out.join("points.csv").canonicalize();
+    if target.is_ok_and(|target| points.canonicalize().is_ok_and(|input| input == target)) {
+        return Err(Error::input(
+            points,
+            "the results would overwrite it; choose another folder for them",
+        ));
+    }
     let landscape = Landscape::open(study)?;
     let predictor = model.on(&landscape, run)?;
     let places = coordinates.place(&table, &rows, landscape.grid().crs(), |point| {
