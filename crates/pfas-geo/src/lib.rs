@@ -15,6 +15,7 @@
     doc = "| Project points and geometries | [`Transform`] |
 | Read a raster file or URL onto a grid | [`RasterSource`] |
 | Read a vector file | [`Layer`] |
+| Tell whether a dataset has changed | [`stamps`] |
 | Write a cloud-optimised GeoTIFF | [`write_cog`], [`CogWriter`] |"
 )]
 //!
@@ -82,10 +83,14 @@ pub use crs::{Crs, Units};
 pub use error::{Error, Result};
 pub use grid::{CellSize, Grid};
 #[cfg(feature = "gdal")]
-pub use io::{CogValue, CogWriter, Feature, Layer, RasterSource, Transform, write_cog};
+pub use io::{CogValue, CogWriter, Feature, Layer, RasterSource, Stamp, Transform, stamps, write_cog};
 pub use legend::{Class, ClassId, CoverKind, Legend};
 pub use memory::MAX_POINTS;
 pub use raster::Raster;
 pub use shapes::Shapes;
 pub use window::{Cell, Window};
 pub use {geo, ndarray};
+
+#[cfg(all(doctest, feature = "gdal"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

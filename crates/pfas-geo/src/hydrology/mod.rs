@@ -35,6 +35,7 @@
 
 mod descent;
 mod direction;
+mod drainage;
 mod encoding;
 mod fill;
 mod flats;
@@ -44,6 +45,7 @@ mod rim;
 mod sweep;
 
 pub use direction::{Direction, Flow};
+pub use drainage::Drainage;
 pub use encoding::D8Encoding;
 pub use fill::{fill_depressions, fill_depressions_in_place};
 pub use flow_grid::{FlowGrid, Step};

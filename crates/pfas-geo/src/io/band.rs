@@ -22,6 +22,8 @@ pub(super) struct Band {
     pub grid: Grid,
     /// All the pixels, in the file's order.
     pub pixels: Window,
+    /// The rows and columns of the blocks that the file is stored in.
+    pub block: (usize, usize),
     pub nodata: Option<f64>,
     /// Whether rows run from north to south, and columns from west to east.
     pub is_north_up: bool,
@@ -98,6 +100,7 @@ impl Band {
             path: path.to_owned(),
             grid: north_up_grid(Crs::from_gdal(&system)?, &to_map, pixels)?,
             pixels,
+            block: (block_rows.max(1), block_cols.max(1)),
             nodata,
             customary: nodata.map_or(customary_nodata(kind), |_| [f64::NAN; 6]),
             is_north_up: to_map[1] > 0.0 && to_map[5] < 0.0,

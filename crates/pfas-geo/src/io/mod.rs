@@ -12,9 +12,11 @@ mod resample;
 mod session;
 mod source;
 mod spatial_ref;
+mod stamp;
 mod transform;
 
 pub use cog::{CogValue, CogWriter, write_cog};
 pub use layer::{Feature, Layer};
 pub use source::RasterSource;
+pub use stamp::{Stamp, stamps};
 pub use transform::Transform;

@@ -9,6 +9,7 @@ use geo::Coord;
 
 use super::band::Band;
 use super::patch::{Patch, length, pixels_around};
+use super::resample::HAIR;
 use crate::{Grid, Result, Transform, Units, Window};
 
 /// The side in cells of the largest squares.
@@ -73,6 +74,32 @@ impl Placer<'_> {
             }
         }
         Ok(patches)
+    }
+
+    /// The file's pixels that are the grid's very cells, in the same order, if they are. They may
+    /// overhang the file.
+    pub fn own_pixels(&self) -> Option<Window> {
+        let cells = self.grid.frame_window();
+        let pixel = |row: isize, col: isize| {
+            let point = self.grid.frame_point(row as f64, col as f64);
+            // Degrees may need a whole turn added.
+            (self.turns(point.x, None) == 0.0).then(|| self.band.pixel_of(point))
+        };
+        let first = pixel(cells.row, cells.col)?;
+        let (row, col) = (first.y.round(), first.x.round());
+        // Over every square that `patches` would use, so that the two agree on what is aligned.
+        let around = cells.padded(BLOCK);
+        let (rows, cols) = (around.row_range(), around.col_range());
+        let corners = [rows.start, rows.end].map(|row| [(row, cols.start), (row, cols.end)]);
+        let fits = |&(down, across): &(isize, isize)| {
+            let expected = (
+                col + (across - cells.col) as f64,
+                row + (down - cells.row) as f64,
+            );
+            pixel(down, across).is_some_and(|at| length(at - expected.into()) <= HAIR / 2.0)
+        };
+        (self.transform.is_identity() && corners.as_flattened().iter().all(fits))
+            .then(|| Window::new(row as isize, col as isize, cells.rows, cells.cols))
     }
 
     /// Whether the bounds of the whole grid, as seen in the file, meet the file.

@@ -25,36 +25,60 @@ pub(super) struct Reading<'a, F> {
 
 impl<T: Resample, F: Fn(f64) -> Option<T> + Copy + Sync> Reading<'_, F> {
     /// Fills the grid's cells, and says whether any of them met the file.
-    pub fn fill(&self, mut out: &mut [T]) -> Result<bool> {
-        let (window, is_small) = (self.placer.grid.frame_window(), out.len() <= SMALL_READ);
-        let mut strips = Vec::new();
-        for row in block_starts(window.row_range()) {
-            let Some(strip) = (Window {
-                row,
-                rows: BLOCK,
-                ..window
-            })
-            .intersection(window) else {
-                continue;
-            };
-            let (cells, rest) = out.split_at_mut(strip.rows * strip.cols);
-            strips.push((row, strip, cells));
-            out = rest;
+    pub fn fill(&self, out: &mut [T]) -> Result<bool> {
+        match self.placer.own_pixels() {
+            Some(pixels) => self.copy(pixels, out),
+            None => self.resample(out),
         }
-        let fill = |(row, strip, out): (isize, Window, &mut [T])| {
-            block_starts(strip.col_range()).try_fold(false, |met, col| {
-                let patches = self.placer.patches(Window::new(row, col, BLOCK, BLOCK))?;
-                Ok(self.fill_patches(&patches, out, strip)? | met)
-            })
+    }
+
+    /// Fills cells that are the file's own pixels. Pieces follow the file's blocks, so that no two
+    /// threads decompress the same one.
+    fn copy(&self, pixels: Window, out: &mut [T]) -> Result<bool> {
+        let band = self.placer.band;
+        let Some(inside) = pixels.intersection(band.pixels) else {
+            return Ok(false);
         };
-        let results: Vec<Result<bool>> = if is_small {
-            strips.into_iter().map(fill).collect()
-        } else {
-            strips.into_par_iter().map(fill).collect()
-        };
-        results
-            .into_iter()
-            .try_fold(false, |met, result| Ok(result? | met))
+        let (block_rows, block_cols) = band.block;
+        let rows = BLOCK.next_multiple_of(block_rows.min(8 * BLOCK));
+        let cols = (SMALL_READ / rows).next_multiple_of(block_cols.min(MAX_PIXELS / rows));
+        let is_small = out.len() <= SMALL_READ;
+        let strips = strips(
+            inside,
+            rows,
+            &mut out[inside.row.abs_diff(pixels.row) * pixels.cols..],
+            pixels.cols,
+        );
+        any(strips, is_small, |_, strip, out| {
+            let pieces = starts(strip.col_range(), cols).map(|col| Window { col, cols, ..strip });
+            for piece in pieces.filter_map(|piece| piece.intersection(strip)) {
+                let (tile, first) = (
+                    band.read(piece, &self.decoder)?,
+                    piece.col.abs_diff(pixels.col),
+                );
+                for (line, values) in out
+                    .chunks_mut(pixels.cols)
+                    .zip(tile.values.chunks(piece.cols))
+                {
+                    line[first..][..piece.cols].copy_from_slice(values);
+                }
+            }
+            Ok(true)
+        })
+    }
+
+    fn resample(&self, out: &mut [T]) -> Result<bool> {
+        let (window, is_small) = (self.placer.grid.frame_window(), out.len() <= SMALL_READ);
+        any(
+            strips(window, BLOCK, out, window.cols),
+            is_small,
+            |row, strip, out| {
+                starts(strip.col_range(), BLOCK).try_fold(false, |met, col| {
+                    let patches = self.placer.patches(Window::new(row, col, BLOCK, BLOCK))?;
+                    Ok(self.fill_patches(&patches, out, strip)? | met)
+                })
+            },
+        )
     }
 
     /// Fetches the pixels under some patches, in halves if they are many, and resamples them.
@@ -91,9 +115,43 @@ impl<T: Resample, F: Fn(f64) -> Option<T> + Copy + Sync> Reading<'_, F> {
     }
 }
 
-/// The first row or column of each block that a range meets.
-fn block_starts(range: std::ops::Range<isize>) -> impl Iterator<Item = isize> {
-    (range.start - range.start.rem_euclid(BLOCK as isize)..range.end).step_by(BLOCK)
+/// The first row or column of each block of `side` that a range meets.
+fn starts(range: std::ops::Range<isize>, side: usize) -> impl Iterator<Item = isize> {
+    (range.start - range.start.rem_euclid(side as isize)..range.end).step_by(side)
+}
+
+/// The first row of a row of blocks, a window's cells in it, and their lines of the result.
+type Strip<'a, T> = (isize, Window, &'a mut [T]);
+
+/// Cuts a window at each multiple of `rows`, and with it `out`, whose lines are `width` long.
+fn strips<T>(window: Window, rows: usize, mut out: &mut [T], width: usize) -> Vec<Strip<'_, T>> {
+    let strip = |row| {
+        let strip = Window {
+            row,
+            rows,
+            ..window
+        }
+        .intersection(window)?;
+        Some((row, strip, out.split_off_mut(..strip.rows * width)?))
+    };
+    starts(window.row_range(), rows).filter_map(strip).collect()
+}
+
+/// Whether `fill` says yes to any strip, or else the first error in order.
+fn any<T: Send>(
+    strips: Vec<Strip<'_, T>>,
+    is_small: bool,
+    fill: impl Fn(isize, Window, &mut [T]) -> Result<bool> + Sync,
+) -> Result<bool> {
+    let fill = |(row, strip, out)| fill(row, strip, out);
+    let results: Vec<_> = if is_small {
+        strips.into_iter().map(fill).collect()
+    } else {
+        strips.into_par_iter().map(fill).collect()
+    };
+    results
+        .into_iter()
+        .try_fold(false, |met, result| Ok(result? | met))
 }
 
 /// The smallest window that holds two others.

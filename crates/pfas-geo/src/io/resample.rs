@@ -11,7 +11,7 @@ use crate::shapes::x_at;
 /// A cell of more than this many pixels is made from all that it covers.
 const COARSE: f64 = 1.5;
 /// A position this close to a pixel's edge is on it, so rounding does not choose the side.
-const HAIR: f64 = 1e-6;
+pub(super) const HAIR: f64 = 1e-6;
 
 /// Decoded pixels.
 pub(super) struct Tile<T> {

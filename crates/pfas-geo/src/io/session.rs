@@ -6,7 +6,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, config, errors::GdalError};
@@ -118,11 +118,15 @@ pub(super) fn open(path: &Path, kind: GdalOpenFlags) -> Result<Dataset> {
         open_flags: kind | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR,
         ..Default::default()
     };
-    let url = path
-        .to_str()
-        .filter(|path| path.starts_with("http://") || path.starts_with("https://"));
-    Ok(match url {
-        Some(url) => Dataset::open_ex(format!("/vsicurl/{url}"), options),
-        None => Dataset::open_ex(path, options),
-    }?)
+    Ok(Dataset::open_ex(gdal_name(path), options)?)
+}
+
+/// What GDAL calls a file or an http(s) URL.
+pub(super) fn gdal_name(path: &Path) -> PathBuf {
+    match path.to_str() {
+        Some(url) if url.starts_with("http://") || url.starts_with("https://") => {
+            format!("/vsicurl/{url}").into()
+        }
+        _ => path.into(),
+    }
 }

@@ -95,6 +95,10 @@ impl Transform {
         &self.to
     }
 
+    pub(super) fn is_identity(&self) -> bool {
+        self.handles.is_none()
+    }
+
     /// Transforms points (x, y), which are (longitude, latitude) in degrees. A point that is not
     /// finite, not on Earth or outside the projection gives `None`, and the rest are unaffected.
     ///

@@ -160,3 +160,23 @@ fn writing_takes_far_less_memory_than_the_raster() {
         assert!(bytes < 200e6, "{bytes} bytes for a raster of 400 million");
     });
 }
+
+#[test]
+fn the_files_own_cells_are_read_across_its_blocks_and_edges() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, grid) = (folder.path().join("own.tif"), albers(30.0, (700, 1100)));
+    let raster = Raster::from_fn(grid.clone(), |(row, col)| (row * 1100 + col) as f32).unwrap();
+    write_cog(&path, &raster, &[]).unwrap();
+    let source = RasterSource::open(&path).unwrap();
+    for window in [
+        grid.whole().padded(9),
+        Window::new(-3, 500, 520, 30),
+        Window::new(511, 1023, 2, 200),
+        Window::new(699, -700, 1, 701),
+        Window::new(700, 0, 5, 5),
+    ] {
+        let read = source.read_continuous(&grid.sub_grid(window).unwrap());
+        let known = read.unwrap().map(|value| value.max(-1.0));
+        assert!(known == raster.crop(window, -1.0).unwrap(), "{window:?}");
+    }
+}

@@ -4,6 +4,7 @@ mod cog;
 mod layers;
 mod quirks;
 mod real;
+mod stamps;
 mod systems;
 #[cfg(target_os = "linux")]
 mod url;

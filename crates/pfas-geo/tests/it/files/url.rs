@@ -31,7 +31,8 @@ fn serve(file: Vec<u8>) -> (String, Arc<AtomicUsize>) {
             });
             let response = match range {
                 _ if request.url() != "/dem.tif" => Response::from_data([]).with_status_code(404),
-                None => Response::from_data(file.clone()),
+                None => Response::from_data(file.clone())
+                    .with_header(Header::from_bytes("ETag", "\"first\"").unwrap()),
                 Some((first, last)) => {
                     let (first, last) = (
                         first.parse().unwrap(),
@@ -73,6 +74,9 @@ fn a_url_is_fetched_by_window() {
         assert_eq!(read.unwrap(), dem.crop(window, 0.0).unwrap());
         let sent = sent.load(Ordering::SeqCst);
         assert!(sent < length / 10, "{sent} of {length} bytes");
+
+        let stamps = pfas_geo::stamps(format!("{address}/dem.tif"));
+        assert!(stamps[0].version.as_ref().unwrap().contains("first"));
 
         let error = RasterSource::open(format!("{address}/absent.tif"))
             .unwrap_err()
