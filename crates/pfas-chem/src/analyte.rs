@@ -146,6 +146,9 @@ pub(crate) fn cas_digits(text: &str) -> Option<String> {
 pub struct Analyte(u8);
 
 impl Analyte {
+    /// No [index](Analyte::index) reaches this.
+    pub(crate) const MAX_COUNT: usize = 1 << u8::BITS;
+
     /// Every analyte, in the table's order.
     pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
         (0..REGISTRY.entries.len() as u8).map(Self)

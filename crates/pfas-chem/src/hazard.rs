@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::unit::round_off;
 use crate::{Analyte, Combine, Error, Matrix, Measurement, Result, Sample, Standard};
 
@@ -9,7 +11,8 @@ use crate::{Analyte, Combine, Error, Matrix, Measurement, Result, Sample, Standa
 const HIGH_CLASS: f64 = 1000.0;
 
 /// What a sample shows about a standard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// The detections alone exceed it.
     Above,
@@ -31,7 +34,7 @@ impl fmt::Display for Verdict {
 
 /// A sample's index under a [`Standard`]. It has no unit. Both bounds cover only the analytes that
 /// were analysed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct HazardIndex {
     /// The index with non-detects as zero.

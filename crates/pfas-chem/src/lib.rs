@@ -23,6 +23,7 @@
 //! | Look up a PFAS by name or CAS number | [`Analyte`] |
 //! | Convert units | [`Unit`], [`Matrix`] |
 //! | Read any other CSV or workbook | [`Table`], with [`TableOptions`] |
+//! | Write results as CSV | [`listing`] |
 //! | Write results safely | [`safe_cell`], [`write_whole`] |
 //!
 //! Concentrations are always in ng/L for water and ng/g for tissue and solids.
@@ -54,3 +55,7 @@ pub use table::{
     TableOptions,
 };
 pub use unit::Unit;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,5 +1,14 @@
 //! Large buffers.
 
+/// An empty vector with room for `count` items. What is not used is never touched, and a refusal
+/// only means growing step by step.
+pub(crate) fn with_room<T>(count: usize) -> Vec<T> {
+    let mut buffer = Vec::new();
+    let _ = buffer.try_reserve_exact(count);
+    prefer_huge_pages(&mut buffer);
+    buffer
+}
+
 /// Asks Linux to back a large, still untouched buffer with huge pages, which fill several times
 /// faster than small ones. Elsewhere it does nothing.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]

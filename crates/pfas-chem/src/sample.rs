@@ -1,9 +1,16 @@
 //! Samples and their results.
 
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
 use crate::{Analyte, Column, Date, Error, Location, Matrix, Result, Row, Table};
 
 /// What is known of one analyte in one sample, in the [unit of its matrix](Matrix::unit).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Measurement {
     /// Found at this concentration.
     Detected(f64),
@@ -29,7 +36,8 @@ impl Measurement {
 }
 
 /// Cautions about a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Flags {
     /// The value is an estimate (J), or the analyte was present but not quantified.
@@ -63,7 +71,7 @@ impl Flags {
 }
 
 /// One analyte's result, with its limits in the [unit of the matrix](Matrix::unit).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reading {
     /// The analyte.
@@ -78,8 +86,42 @@ pub struct Reading {
     pub flags: Flags,
 }
 
+/// A stretch of a store that the samples of a file share. One large allocation fills several times
+/// faster than many small ones.
+#[derive(Clone, Default)]
+pub(crate) struct Readings {
+    store: Arc<Vec<Reading>>,
+    span: Range<usize>,
+}
+
+impl Readings {
+    pub fn within(store: &Arc<Vec<Reading>>, span: Range<usize>) -> Self {
+        let store = Arc::clone(store);
+        Self { store, span }
+    }
+
+    fn as_slice(&self) -> &[Reading] {
+        &self.store[self.span.clone()]
+    }
+
+    /// Changes these readings, and no other sample's.
+    fn edit(&mut self, change: impl FnOnce(&mut Vec<Reading>)) {
+        if self.span.len() < self.store.len() {
+            self.store = Arc::new(self.as_slice().to_vec());
+        }
+        change(Arc::make_mut(&mut self.store));
+        self.span = 0..self.store.len();
+    }
+}
+
+impl fmt::Debug for Readings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_slice().fmt(f)
+    }
+}
+
 /// One sample's results. A sample that came from a file also has *attributes*: the cells of its
-/// (first) row, by column name.
+/// (first) row, by column name. It keeps that file in memory, and is cheap to clone.
 ///
 /// ```
 /// use pfas_chem::{Matrix, Measurement, Sample};
@@ -98,7 +140,7 @@ pub struct Sample {
     /// The day of sampling, if the file gives it unambiguously.
     pub date: Option<Date>,
     /// Sorted by analyte.
-    pub(crate) readings: Vec<Reading>,
+    pub(crate) readings: Readings,
     pub(crate) source: Option<(Table, usize)>,
 }
 
@@ -109,7 +151,7 @@ impl Sample {
             id: id.into(),
             matrix,
             date: None,
-            readings: Vec::new(),
+            readings: Readings::default(),
             source: None,
         }
     }
@@ -124,22 +166,18 @@ impl Sample {
         {
             return Err(Error::BadConcentration { analyte, value });
         }
-        self.readings.retain(|reading| reading.analyte != analyte);
-        if measurement.is_analysed() {
-            let at = self
-                .readings
-                .partition_point(|reading| reading.analyte < analyte);
-            self.readings.insert(
-                at,
-                Reading {
-                    analyte,
-                    measurement,
-                    detection_limit: None,
-                    reporting_limit: None,
-                    flags: Flags::default(),
-                },
-            );
-        }
+        let reading = measurement.is_analysed().then(|| Reading {
+            analyte,
+            measurement,
+            detection_limit: None,
+            reporting_limit: None,
+            flags: Flags::default(),
+        });
+        self.readings.edit(|readings| {
+            let start = readings.partition_point(|other| other.analyte < analyte);
+            let end = readings.partition_point(|other| other.analyte <= analyte);
+            readings.splice(start..end, reading);
+        });
         Ok(())
     }
 
@@ -151,15 +189,15 @@ impl Sample {
 
     /// One analyte's result with its limits and flags, if it was analysed.
     pub fn reading(&self, analyte: Analyte) -> Option<&Reading> {
-        self.readings
+        self.readings()
             .binary_search_by_key(&analyte, |reading| reading.analyte)
             .ok()
-            .map(|at| &self.readings[at])
+            .map(|at| &self.readings()[at])
     }
 
     /// The results of everything that was analysed, in the order of [`Analyte::all`].
     pub fn readings(&self) -> &[Reading] {
-        &self.readings
+        self.readings.as_slice()
     }
 
     /// The sample's (first) row, to be read with the columns of [`LabFile::table`](crate::LabFile::table).

@@ -18,7 +18,8 @@ pub(crate) fn words(text: &str) -> Vec<String> {
 
 /// Whether `word` is in a list separated by spaces.
 pub(crate) fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|item| item == word)
+    // The search is much quicker than the split, and seldom succeeds.
+    list.contains(word) && list.split_ascii_whitespace().any(|item| item == word)
 }
 
 /// Whether `text` contains any item of a list separated by spaces.
@@ -38,22 +39,4 @@ pub(crate) fn is_placeholder(text: &str) -> bool {
         ]
         .iter()
         .any(|word| text.eq_ignore_ascii_case(word))
-}
-
-/// Equality, without the call to `memcmp` that costs more than comparing a short cell does.
-#[inline(always)]
-pub(crate) fn is_same(a: &str, b: &str) -> bool {
-    fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-        a.first_chunk::<N>() == b.first_chunk::<N>() && a.last_chunk::<N>() == b.last_chunk::<N>()
-    }
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    a.len() == b.len()
-        && match a.len() {
-            0 => true,
-            1 => a[0] == b[0],
-            2..4 => ends_agree::<2>(a, b),
-            4..8 => ends_agree::<4>(a, b),
-            8..=16 => ends_agree::<8>(a, b),
-            _ => a == b,
-        }
 }

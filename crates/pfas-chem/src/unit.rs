@@ -29,6 +29,8 @@ pub(crate) enum Per {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
+// As one word it is copied much faster than as three bytes.
+#[repr(align(4))]
 pub struct Unit {
     pub(crate) per: Per,
     /// The power of ten that turns a value into ng/L or ng/kg.
@@ -52,6 +54,7 @@ impl Unit {
 
     /// Converts a value to the matrix's own [unit](Matrix::unit). `None` if this unit is by volume
     /// and the matrix by mass, or the reverse.
+    #[inline]
     pub fn convert(self, value: f64, matrix: Matrix) -> Option<f64> {
         let exponent = match (self.per, matrix == Matrix::Water) {
             (Per::Volume, false) | (Per::Mass, true) => return None,

@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use serde::Serialize;
+
 /// Why a result was left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
     /// Not a PFAS, such as pH or moisture.
@@ -75,7 +78,7 @@ impl fmt::Display for Reason {
 }
 
 /// A result that was left out, in the file's own words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Exclusion<'a> {
     /// The line of the text file or the row of the sheet, from 1.
@@ -89,6 +92,9 @@ pub struct Exclusion<'a> {
     /// The result.
     pub value: &'a str,
 }
+
+/// The results that were left out.
+pub(super) type LeftOut = Vec<(Origin, Reason)>;
 
 /// Where a result is: a row of the grid, and a slot of the layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

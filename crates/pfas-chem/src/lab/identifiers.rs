@@ -1,29 +1,40 @@
 //! Unique identifiers for samples.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 
 use super::layout::Shape;
 use super::subjects::Subject;
 use crate::Sample;
 
+/// From names with ascending positions: each name's first position, and the positions of each name
+/// that is shared or empty, in order.
+pub(super) fn namesakes<'a>(
+    named: impl Iterator<Item = (&'a str, usize)>,
+) -> (HashMap<&'a str, usize>, Vec<Vec<usize>>) {
+    let (mut firsts, mut groups) = (HashMap::default(), BTreeMap::new());
+    firsts.reserve(named.size_hint().1.unwrap_or(0));
+    for (name, at) in named {
+        let first = *firsts.entry(name).or_insert(at);
+        if first != at || name.is_empty() {
+            let group = groups.entry(first).or_insert_with(|| vec![first]);
+            group.extend((first != at).then_some(at));
+        }
+    }
+    (firsts, groups.into_values().collect())
+}
+
 /// Gives each sample its name, with whatever tells it from others of that name in brackets.
 /// Returns the names whose samples only their positions tell apart.
 pub(super) fn assign<'a>(samples: &mut [(&Subject<'a>, Sample)], shape: Shape) -> Vec<&'a str> {
-    let mut namesakes = HashMap::<_, Vec<_>>::default();
-    for (at, (subject, _)) in samples.iter().enumerate() {
-        namesakes.entry(subject.name).or_default().push(at);
+    for (subject, sample) in &mut *samples {
+        subject.name.clone_into(&mut sample.id);
     }
+    let (names, shared) = namesakes(samples.iter().map(|(subject, _)| subject.name).zip(0..));
     let mut taken: HashSet<String> = HashSet::default();
-    let mut shared: Vec<_> = Vec::new();
-    for (name, group) in &namesakes {
-        match group[..] {
-            [only] if !name.is_empty() => samples[only].1.id = (*name).to_owned(),
-            _ => shared.push(group),
-        }
-    }
-    shared.sort();
     let mut duplicates = Vec::new();
-    for group in shared {
+    for group in &shared {
         let detail = |at: usize, which: usize| {
             let (subject, sample) = &samples[at];
             subject
@@ -65,7 +76,7 @@ pub(super) fn assign<'a>(samples: &mut [(&Subject<'a>, Sample)], shape: Shape) -
                 }
                 (name, parts) => format!("{name} ({parts})"),
             };
-            while namesakes.contains_key(sample.id.as_str()) || !taken.insert(sample.id.clone()) {
+            while names.contains_key(sample.id.as_str()) || !taken.insert(sample.id.clone()) {
                 sample.id.push('*');
             }
         }

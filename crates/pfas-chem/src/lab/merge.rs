@@ -6,20 +6,21 @@
 use std::cmp::Reverse;
 use std::hash::Hash;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::assemble::Draft;
+use super::identifiers::namesakes;
 use super::layout::Shape;
 use super::quality::Kind;
 use super::sample_columns::SampleColumns;
+use super::settle::Draft;
 use super::subjects::Subject;
 use crate::error::clipped;
 use crate::{Error, Result};
 
-/// Moves each sample's results to the drafts of one of its subjects.
+/// Moves each sample's results to the draft of one of its subjects.
 pub(super) fn merge(
     subjects: &[Subject<'_>],
-    drafts: &mut [Vec<Draft>],
+    drafts: &mut [Draft<'_>],
     columns: &SampleColumns,
     shape: Shape,
 ) -> Result<()> {
@@ -32,17 +33,13 @@ pub(super) fn merge(
     if columns.row_is_sample {
         return Ok(());
     }
-    let mut namesakes = HashMap::<_, Vec<_>>::default();
-    for at in distinct {
-        if matches!(subjects[at].kind, Kind::Field | Kind::PerhapsBlank) {
-            namesakes.entry(subjects[at].name).or_default().push(at);
-        }
-    }
-    let mut groups = Vec::from_iter(namesakes.into_values().filter(|group| group.len() > 1));
-    groups.sort_unstable();
-    for group in groups {
+    let named = distinct
+        .into_iter()
+        .filter(|&at| matches!(subjects[at].kind, Kind::Field | Kind::PerhapsBlank))
+        .map(|at| (subjects[at].name, at));
+    for group in namesakes(named).1 {
         let Fits { parts, doubtful } = fit(subjects, group, columns.has_true_id());
-        let repeats = |at: &usize| Draft::repeat(&drafts[*at]);
+        let repeats = |at: &usize| has_repeat(&drafts[*at]);
         if let Some(at) = doubtful.into_iter().find(repeats)
             && shape == Shape::Long
         {
@@ -53,7 +50,7 @@ pub(super) fn merge(
             return Err(Error::format(subjects[at].row.location(), problem));
         }
         for (whole, parts) in parts {
-            if !Draft::overlap(parts.iter().chain([&whole]).map(|&at| &drafts[at][..])) {
+            if !overlap(parts.iter().chain([&whole]).map(|&at| &drafts[at])) {
                 parts.into_iter().for_each(|part| join(drafts, part, whole));
             }
         }
@@ -61,14 +58,28 @@ pub(super) fn merge(
     Ok(())
 }
 
-fn join(drafts: &mut [Vec<Draft>], part: usize, whole: usize) {
-    for draft in std::mem::take(&mut drafts[part]) {
-        draft.merge_into(&mut drafts[whole]);
-    }
+fn join(drafts: &mut [Draft<'_>], part: usize, whole: usize) {
+    let results = std::mem::take(&mut drafts[part]);
+    drafts[whole].extend(results);
+}
+
+/// Whether a subject has two results for one analyte.
+fn has_repeat(draft: &Draft<'_>) -> bool {
+    let mut seen = HashSet::default();
+    !draft.iter().all(|found| seen.insert(found.key()))
+}
+
+/// Whether two of these subjects have a result for the same analyte.
+fn overlap<'a>(drafts: impl Iterator<Item = &'a Draft<'a>>) -> bool {
+    let mut owners = HashMap::default();
+    drafts.enumerate().any(|(at, draft)| {
+        let mut keys = draft.iter().map(|found| found.key());
+        keys.any(|key| *owners.entry(key).or_insert(at) != at)
+    })
 }
 
 /// Joins each subject to the first that has its key, and returns those firsts.
-fn join_equal(keys: impl Iterator<Item: Hash + Eq>, drafts: &mut [Vec<Draft>]) -> Vec<usize> {
+fn join_equal(keys: impl Iterator<Item: Hash + Eq>, drafts: &mut [Draft<'_>]) -> Vec<usize> {
     let (mut firsts, mut distinct) = (HashMap::default(), Vec::new());
     firsts.reserve(drafts.len());
     for (at, key) in keys.enumerate() {

@@ -1,8 +1,8 @@
 //! Laboratory and agency files.
 //!
 //! `layout` finds which cells make up each result, `subjects` which sample it belongs to, and
-//! `result` what it says. `read` goes through the rows, `merge` joins those of one sample, and
-//! `assemble` settles repeats, isomers and blanks.
+//! `result` what it says. `part` goes through the rows, `merge` joins those of one sample,
+//! `settle` deals with repeats and isomers, and `assemble` with blanks. `read` runs them in turn.
 
 mod assemble;
 mod cell;
@@ -11,15 +11,19 @@ mod facts;
 mod identifiers;
 mod layout;
 mod marks;
+mod measurement;
 mod memo;
 mod merge;
 mod names;
 mod options;
+mod part;
 mod quality;
 mod read;
 mod result;
 mod roles;
 mod sample_columns;
+mod settle;
+mod spellings;
 mod subjects;
 
 use std::collections::BTreeMap;
@@ -67,7 +71,7 @@ pub struct LabFile {
     layout: layout::Layout,
     columns: sample_columns::SampleColumns,
     used: usize,
-    left_out: Vec<(exclusion::Origin, Reason)>,
+    left_out: exclusion::LeftOut,
 }
 
 impl LabFile {

@@ -10,7 +10,7 @@ use crate::files::read_toml;
 use crate::{Analyte, Matrix, Result, Unit};
 
 /// How to read a laboratory file. Most files need only the default. The same fields, in TOML, make
-/// a mapping file.
+/// a mapping file. Fields may be added, so end a literal with `..Default::default()`.
 ///
 /// ```
 /// let options = pfas_chem::LabOptions { units: Some("ng/L".parse()?), ..Default::default() };

@@ -1,108 +1,22 @@
-//! Going through a table, so that each result is either kept or counted.
+//! Reading a table in parts, side by side, and putting the parts together.
 
-use std::ops::Range;
-
-use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::assemble::{self, Draft};
 use super::exclusion::Origin;
 use super::facts::{SheetFacts, Tally};
-use super::layout::{Layout, Shape, Slot};
+use super::layout::{Layout, Shape};
 use super::merge::merge;
-use super::names::Identity;
-use super::quality::Kind;
-use super::result::Interpreter;
+use super::part::{self, Results};
 use super::sample_columns::SampleColumns;
-use super::subjects::{Subject, Subjects};
-use super::{LabFile, LabOptions, Reason};
-
+use super::{LabFile, LabOptions, Reason, assemble};
 use crate::error::clipped;
-use crate::lab::cell::looks_like_result;
-use crate::text::is_same;
-use crate::{Column, Error, Result, Row, Unit};
+use crate::memory::with_room;
+use crate::{Error, Result};
 
 pub(super) struct Sheet {
     pub file: LabFile,
     /// Whether the units came from the file, not the caller.
     pub states_units: bool,
-}
-
-/// The analyte that a row names, with any unit in that name. Each spelling is looked up once.
-struct RowNames<'a> {
-    layout: &'a Layout,
-    seen: Vec<Seen<'a>>,
-    positions: HashMap<[&'a str; 4], usize>,
-    previous: usize,
-}
-
-struct Seen<'a> {
-    /// Up to three names, and the CAS number.
-    cells: [&'a str; 4],
-    meaning: (Identity, Option<Unit>),
-    next: usize,
-}
-
-impl<'a> RowNames<'a> {
-    fn of(&mut self, row: Row<'a>, slot: &Slot) -> Result<(Identity, Option<Unit>)> {
-        if let Some((identity, _)) = slot.analyte {
-            return Ok((identity, None));
-        }
-        let names = &self.layout.name_columns;
-        let mut cells = [""; 4];
-        for (cell, &column) in cells[..3].iter_mut().zip(names) {
-            *cell = row.text(column);
-        }
-        if let Some(column) = self.layout.cas_column {
-            cells[3] = row.text(column);
-        }
-        // Analytes mostly come in the same order, so the one that followed last time is tried first.
-        let guess = self.seen.get(self.previous).map_or(0, |seen| seen.next);
-        let same = |seen: &Seen<'_>| seen.cells.iter().zip(cells).all(|(a, b)| is_same(a, b));
-        let at = if self.seen.get(guess).is_some_and(same) {
-            guess
-        } else {
-            self.look_up(row, cells)?
-        };
-        self.seen[self.previous].next = at;
-        self.previous = at;
-        Ok(self.seen[at].meaning)
-    }
-
-    fn look_up(&mut self, row: Row<'a>, cells: [&'a str; 4]) -> Result<usize> {
-        let names = &self.layout.name_columns;
-        if let Some(&known) = self.positions.get(&cells) {
-            return Ok(known);
-        }
-        let stripped = [0, 1, 2].map(|at| Unit::take_from(cells[at]));
-        let unit = stripped.iter().find_map(|(unit, _)| *unit);
-        let spellings = stripped
-            .each_ref()
-            .map(|(_, name)| name.trim_end_matches([' ', ',']));
-        let fault = |problem| row.error(names.first().copied().unwrap_or(Column(0)), problem);
-        let identity = self
-            .layout
-            .names
-            .identify(&spellings, cells[3])
-            .map_err(fault)?;
-        self.positions.insert(cells, self.seen.len());
-        self.seen.push(Seen {
-            cells,
-            meaning: (identity, unit),
-            next: 0,
-        });
-        Ok(self.seen.len() - 1)
-    }
-}
-
-/// What some rows hold.
-#[derive(Default)]
-struct Part<'a> {
-    subjects: Vec<Subject<'a>>,
-    /// For each subject, its results by matrix.
-    drafts: Vec<Vec<Draft>>,
-    left_out: Vec<(Origin, Reason)>,
-    tally: Tally<'a>,
 }
 
 /// Fewer results than this are not worth a thread.
@@ -119,27 +33,33 @@ pub(super) fn read(layout: Layout, options: &LabOptions) -> Result<Sheet> {
     let starts: Vec<_> = (0..rows).step_by(step).collect();
     let parts: Vec<_> = starts
         .par_iter()
-        .map(|&start| read_part(&layout, &columns, &facts, options, start..start + step))
+        .map(|&start| {
+            part::read(
+                &layout,
+                &columns,
+                &facts,
+                options,
+                start..rows.min(start + step),
+            )
+        })
         .collect();
-    let mut all = Part::default();
+    let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut subjects = with_room(parts.iter().map(|part| part.subjects.len()).sum());
+    let (mut results, mut left_out) = (Vec::new(), Vec::new());
+    let mut tally = Tally::default();
     for part in parts {
-        let part = part?;
-        all.subjects.extend(part.subjects);
-        all.drafts.extend(part.drafts);
-        all.left_out.extend(part.left_out);
-        all.tally.add(part.tally);
+        subjects.extend(part.subjects);
+        results.push(part.results);
+        left_out.extend(part.left_out);
+        tally.add(part.tally);
     }
-    let Part {
-        subjects,
-        mut drafts,
-        mut left_out,
-        tally,
-    } = all;
+    let mut drafts: Vec<_> = results.par_iter().flat_map_iter(Results::drafts).collect();
     merge(&subjects, &mut drafts, &columns, layout.shape)?;
 
     let mut notes = tally.notes();
-    let (samples, used) = assemble::samples(&layout, &subjects, drafts, &mut left_out, &mut notes);
-    left_out.par_sort_unstable();
+    let (samples, used) = assemble::samples(&layout, &subjects, &drafts, &mut left_out, &mut notes);
+    // Most are in order already, which a stable sort makes use of.
+    left_out.sort();
     if let Some(&(origin, _)) = left_out.iter().find(|(_, why)| *why == Reason::Repeat) {
         notes.extend(check_repeat(&layout, &columns, origin)?);
     }
@@ -200,128 +120,4 @@ fn check_repeat(
         return Ok(columns.date.is_none().then(|| note.to_owned()));
     };
     Err(Error::format(row.location(), problem))
-}
-
-fn read_part<'a>(
-    layout: &'a Layout,
-    columns: &'a SampleColumns,
-    facts: &'a SheetFacts,
-    options: &'a LabOptions,
-    rows: Range<usize>,
-) -> Result<Part<'a>> {
-    let mut names = RowNames {
-        layout,
-        seen: Vec::new(),
-        positions: HashMap::default(),
-        previous: 0,
-    };
-    let mut subjects = Subjects::new(columns, layout.shape, options);
-    let mut interpreter = Interpreter::new(layout, facts, options);
-    let mut drafts: Vec<Vec<Draft>> = Vec::new();
-    let mut left_out = Vec::new();
-    for row in layout.results.rows_in(rows) {
-        let mut is_counted = false;
-        let is_wordy = layout.shape == Shape::Wide && is_wordy(row, layout);
-        for (at, slot) in layout.slots.iter().enumerate() {
-            if layout.shape != Shape::Long && is_vacant(row, slot) {
-                continue;
-            }
-            is_counted = true;
-            let origin = Origin {
-                row: row.index as u32,
-                slot: at as u16,
-            };
-            let ((analyte, isomers), unit) = match names.of(row, slot)? {
-                (Ok(found), unit) if !is_wordy => (found, unit),
-                (identity, _) => {
-                    left_out.push((origin, identity.err().unwrap_or(Reason::NotASample)));
-                    continue;
-                }
-            };
-            let index = subjects.of(layout.sample_row(row, slot));
-            let subject = &subjects.list[index];
-            let outcome = match subject.kind {
-                Kind::LabControl => Err(Reason::LabControl),
-                Kind::Oxidised => Err(Reason::Oxidised),
-                Kind::NotASample => Err(Reason::NotASample),
-                _ if subject.is_other_matrix => Err(Reason::OtherMatrix),
-                _ => interpreter.read(row, slot, analyte, subject, unit)?,
-            };
-            match outcome {
-                Ok(_)
-                    if subject.name.is_empty()
-                        && subject.kind == Kind::Field
-                        && !columns.ids.is_empty() =>
-                {
-                    return Err(Error::format(
-                        row.location(),
-                        format!(
-                            "a result has no sample name in the column {:?}; fill it in",
-                            layout.samples.header(columns.ids[0])
-                        ),
-                    ));
-                }
-                Ok((matrix, reading)) => {
-                    drafts.resize_with(subjects.list.len(), Vec::new);
-                    let like_previous = index
-                        .checked_sub(1)
-                        .and_then(|previous| drafts[previous].first())
-                        .map_or(0, Draft::len);
-                    Draft::of(&mut drafts[index], matrix, like_previous)
-                        .push(reading, isomers, origin);
-                }
-                Err(reason) => left_out.push((origin, reason)),
-            }
-        }
-        if !is_counted {
-            left_out.push((
-                Origin {
-                    row: row.index as u32,
-                    slot: 0,
-                },
-                Reason::NoResult,
-            ));
-        }
-    }
-
-    drafts.resize_with(subjects.list.len(), Vec::new);
-    Ok(Part {
-        subjects: subjects.list,
-        drafts,
-        left_out,
-        tally: interpreter.tally,
-    })
-}
-
-/// Whether a slot has neither a value, nor a flag or limit of its own.
-fn is_vacant(row: Row<'_>, slot: &Slot) -> bool {
-    let limits = slot
-        .limits
-        .iter()
-        .filter(|limit| limit.is_own)
-        .map(|limit| limit.quantity.column);
-    let flags = slot
-        .marks
-        .iter()
-        .filter(|(_, role)| role.is_flag())
-        .map(|(column, _)| *column);
-    std::iter::once(slot.values[0].column)
-        .chain(flags)
-        .chain(limits)
-        .all(|column| row.text(column).is_empty())
-}
-
-/// Whether a row of a wide table continues the header, with units or words such as "Result".
-fn is_wordy(row: Row<'_>, layout: &Layout) -> bool {
-    let cells = || {
-        layout
-            .slots
-            .iter()
-            .map(|slot| row.text(slot.values[0].column))
-            .filter(|cell| !cell.is_empty())
-    };
-    let is_heading = |cell| super::roles::Heading::new(0, cell).is(super::roles::Role::Value);
-    !cells().any(|cell| {
-        cell.starts_with(|c: char| c == '<' || c.is_ascii_digit()) || looks_like_result(cell)
-    }) && cells().any(is_heading)
 }

@@ -3,20 +3,19 @@
 use super::cell::{self, Cell};
 use super::facts::{SheetFacts, Tally};
 use super::layout::{Layout, Quantity, Slot};
-use super::marks::{Codes, Marks, Source};
-use super::memo::Memo;
-use super::subjects::Subject;
+use super::marks::{Codes, Marks};
+use super::measurement::measurement;
+use super::memo::{Memo, Recent};
+use super::subjects::Traits;
 use super::{LabOptions, Reason};
 use crate::text::{is_placeholder, key, mentions};
 use crate::unit::Per;
-use crate::{Analyte, Error, Flags, Matrix, Measurement, Reading, Result, Row, Unit};
+use crate::{Analyte, Error, Matrix, Reading, Result, Row, Unit};
 
 /// A limit, and its own unit if it has one.
 type Bound = (f64, Option<Unit>);
 /// A unit, or the reason why results in it are left out.
 type Stated = Result<Unit, Reason>;
-/// A reading in the unit of its matrix, or the reason why it is left out.
-pub(super) type Outcome = Result<(Matrix, Reading), Reason>;
 
 pub(super) struct Interpreter<'a> {
     layout: &'a Layout,
@@ -24,7 +23,8 @@ pub(super) struct Interpreter<'a> {
     codes: Codes<'a>,
     marks: Memo<'a, Marks>,
     units: Memo<'a, Option<Stated>>,
-    limits: Memo<'a, Option<Cell>>,
+    values: Recent<Option<Cell>, 8192>,
+    limits: Memo<'a, Option<Cell>, 8192>,
     /// Whether a kind of limit is a detection limit, and whether it is an upper limit.
     limit_kinds: Memo<'a, (bool, bool)>,
     pub tally: Tally<'a>,
@@ -32,7 +32,6 @@ pub(super) struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(layout: &'a Layout, facts: &'a SheetFacts, options: &'a LabOptions) -> Self {
-        let width = layout.results.headers().len();
         Self {
             layout,
             facts,
@@ -40,16 +39,17 @@ impl<'a> Interpreter<'a> {
                 source: layout.source,
                 options,
             },
-            marks: Memo::new(width),
-            units: Memo::new(width),
-            limits: Memo::new(width),
-            limit_kinds: Memo::new(width),
+            marks: Memo::new(),
+            units: Memo::new(),
+            values: Recent::new(),
+            limits: Memo::new(),
+            limit_kinds: Memo::new(),
             tally: Tally::default(),
         }
     }
 
     #[inline]
-    fn marks(&mut self, row: Row<'a>, slot: &Slot) -> Marks {
+    fn marks(&mut self, row: &Row<'a>, slot: &Slot) -> Marks {
         let mut all = Marks::NONE;
         for &(column, role) in &slot.marks {
             let read = |text| {
@@ -66,7 +66,7 @@ impl<'a> Interpreter<'a> {
 
     /// The unit that a quantity's own columns or header give.
     #[inline(always)]
-    fn unit(&mut self, row: Row<'a>, quantity: &Quantity) -> Option<Stated> {
+    fn unit(&mut self, row: &Row<'a>, quantity: &Quantity) -> Option<Stated> {
         let mut found = None;
         for &column in &quantity.unit_columns {
             let read = |text: &str| {
@@ -98,11 +98,11 @@ impl<'a> Interpreter<'a> {
     #[inline]
     fn limits(
         &mut self,
-        row: Row<'a>,
+        row: &Row<'a>,
         slot: &Slot,
         marks: Marks,
     ) -> Result<([Option<Bound>; 2], bool)> {
-        let (mut limits, mut has_own) = ([None; 2], false);
+        let (mut reporting, mut detection, mut has_own) = (None, None, false);
         for limit in &slot.limits {
             let read_kind = |text: &str| {
                 (
@@ -114,24 +114,23 @@ impl<'a> Interpreter<'a> {
                 .kind_column
                 .and_then(|column| self.limit_kinds.get(row, column, read_kind));
             let (is_detection_limit, is_upper) = kind.unwrap_or((limit.is_detection_limit, false));
-            if limits[usize::from(is_detection_limit)].is_some()
-                || is_upper && !marks.has(Marks::GREATER)
-            {
+            let is_known = if is_detection_limit {
+                detection.is_some()
+            } else {
+                reporting.is_some()
+            };
+            if is_known || is_upper && !marks.has(Marks::GREATER) {
                 continue;
             }
-            let (at, column) = (
-                limit
-                    .row
-                    .map_or(row, |index| self.layout.results.row_at(index)),
-                limit.quantity.column,
-            );
+            let shared = limit.row.map(|index| self.layout.results.row_at(index));
+            let (at, column) = (shared.as_ref().unwrap_or(row), limit.quantity.column);
             let cell = match self
                 .limits
-                .get(at, column, |_| cell::read(at, column, self.codes).ok())
+                .get(at, column, |_| cell::read(*at, column, self.codes).ok())
             {
                 // Words may stand in for a limit, but a number must be readable.
                 Some(None) if at.text(column).starts_with(char::is_numeric) => {
-                    Some(cell::read(at, column, self.codes)?)
+                    Some(cell::read(*at, column, self.codes)?)
                 }
                 cell => cell.flatten(),
             };
@@ -146,22 +145,27 @@ impl<'a> Interpreter<'a> {
                     .or_else(|| self.unit(row, &limit.quantity))
                     .transpose()
             {
-                limits[usize::from(is_detection_limit)] = Some((number, unit));
+                if is_detection_limit {
+                    detection = Some((number, unit));
+                } else {
+                    reporting = Some((number, unit));
+                }
                 has_own |= limit.is_own;
             }
         }
-        Ok((limits, has_own))
+        Ok(([reporting, detection], has_own))
     }
 
+    /// Gives `keep` a reading in the unit of its matrix, or returns the reason why it is left out.
     #[inline]
     pub fn read(
         &mut self,
-        row: Row<'a>,
+        row: &Row<'a>,
         slot: &'a Slot,
-        analyte: Analyte,
-        subject: &Subject<'_>,
-        name_unit: Option<Unit>,
-    ) -> Result<Outcome> {
+        (analyte, name_unit): (Analyte, Option<Unit>),
+        subject: Traits,
+        keep: impl FnOnce(Matrix, Reading),
+    ) -> Result<Result<(), Reason>> {
         let mut marks = self.marks(row, slot);
         let mut filled = slot
             .values
@@ -184,10 +188,12 @@ impl<'a> Interpreter<'a> {
         if let Some(reason) = excluded(marks).or(stated.and_then(Result::err)) {
             return Ok(Err(reason));
         }
-        let cell = cell::read(row, value.column, self.codes)?;
+        let read_value = || cell::read(*row, value.column, self.codes);
+        let remembered = self.values.get(row, value.column, || read_value().ok());
+        let cell = remembered.map_or_else(read_value, Ok)?;
         marks |= cell.marks;
         // A second form of the result may keep the "<" that the first has lost.
-        for other in filled.filter_map(|other| cell::read(row, other.column, self.codes).ok()) {
+        for other in filled.filter_map(|other| cell::read(*row, other.column, self.codes).ok()) {
             marks |= other.marks;
         }
         if let Some(reason) = excluded(marks) {
@@ -225,16 +231,16 @@ impl<'a> Interpreter<'a> {
         let mut file_unit = cell.unit.or(stated.and_then(Result::ok)).or(name_unit);
         let is_censored = cell.number.is_none() || marks.has(Marks::NOT_DETECTED | Marks::LESS);
         if file_unit.is_none() && is_censored {
-            file_unit = limits
-                .iter()
-                .flatten()
-                .find_map(|(_, unit)| *unit)
+            let own_unit = |limit: Option<Bound>| limit?.1;
+            file_unit = own_unit(limits[0])
+                .or(own_unit(limits[1]))
                 .or_else(|| self.facts.column_unit(self.layout, value));
         }
         let file_unit = file_unit.or(self.facts.unit);
         self.tally.used_file_unit |= file_unit.is_some();
         let given_matrix = subject.matrix.or(self.codes.options.matrix);
-        let has_no_number = cell.number.is_none_or(|number| number == 0.0) && limits == [None; 2];
+        let has_no_number =
+            cell.number.is_none_or(|number| number == 0.0) && matches!(limits, [None, None]);
         let any_unit = given_matrix.filter(|_| has_no_number).map(|matrix| {
             if matrix == Matrix::Water {
                 Unit::NG_PER_L
@@ -262,13 +268,12 @@ impl<'a> Interpreter<'a> {
         let Some(number) = unit.convert(cell.number.unwrap_or(0.0), matrix) else {
             return Ok(Err(Reason::OtherUnit));
         };
-        let [reporting_limit, detection_limit] = limits.map(|limit| {
-            limit.and_then(|(number, own)| own.unwrap_or(unit).convert(number, matrix))
-        });
-        if [Some(number), reporting_limit, detection_limit]
-            .iter()
-            .flatten()
-            .any(|number| *number > MAX_CONCENTRATION)
+        let reporting_limit = convert(limits[0], unit, matrix);
+        let detection_limit = convert(limits[1], unit, matrix);
+        let is_excessive = |number: Option<f64>| number > Some(MAX_CONCENTRATION);
+        if is_excessive(Some(number))
+            || is_excessive(reporting_limit)
+            || is_excessive(detection_limit)
         {
             return Err(row.error(
                 value.column,
@@ -287,56 +292,24 @@ impl<'a> Interpreter<'a> {
             detection_limit,
             self.codes.source,
         );
-        Ok(Ok((
-            matrix,
-            Reading {
-                analyte,
-                measurement,
-                detection_limit,
-                reporting_limit,
-                flags,
-            },
-        )))
+        let reading = Reading {
+            analyte,
+            measurement,
+            detection_limit,
+            reporting_limit,
+            flags,
+        };
+        keep(matrix, reading);
+        Ok(Ok(()))
     }
+}
+
+/// A limit in the unit of the matrix. `unit` is its result's.
+#[inline(always)]
+fn convert(limit: Option<Bound>, unit: Unit, matrix: Matrix) -> Option<f64> {
+    let (number, own) = limit?;
+    own.unwrap_or(unit).convert(number, matrix)
 }
 
 /// Ten kilograms in a litre, in ng/L.
 const MAX_CONCENTRATION: f64 = 1e13;
-
-/// `number` is zero where there is none.
-fn measurement(
-    number: f64,
-    marks: Marks,
-    reporting: Option<f64>,
-    detection: Option<f64>,
-    source: Source,
-) -> (Measurement, Flags) {
-    // GeoTracker's "<" with J gives an estimate that is less than the reporting limit.
-    let is_estimate = source == Source::GeoTracker
-        && marks.has(Marks::ESTIMATED)
-        && reporting.is_some_and(|limit| number < limit);
-    let is_censored = marks.has(Marks::NOT_DETECTED) || marks.has(Marks::LESS) && !is_estimate;
-    let given = (number > 0.0).then_some(number);
-    let measurement = match given {
-        Some(number) if !is_censored => Measurement::Detected(number),
-        None if marks.has(Marks::GREATER)
-            && let Some(limit) = reporting =>
-        {
-            Measurement::Detected(limit)
-        }
-        None if marks.has(Marks::UNDER_DETECTION_LIMIT) => {
-            Measurement::BelowLimit(detection.or(reporting))
-        }
-        None if marks.has(Marks::TRACE) => Measurement::BelowLimit(reporting),
-        _ => Measurement::BelowLimit(given.or(reporting).or(detection)),
-    };
-    let is_detected = measurement.detected().is_some();
-    let flags = Flags {
-        estimated: marks.has(Marks::ESTIMATED | Marks::TRACE),
-        over_range: is_detected && marks.has(Marks::OVER_RANGE),
-        greater_than: is_detected && marks.has(Marks::GREATER),
-        lab_blank: marks.has(Marks::LAB_BLANK),
-        ..Flags::default()
-    };
-    (measurement, flags)
-}

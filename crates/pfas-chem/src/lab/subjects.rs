@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::LabOptions;
 use super::layout::Shape;
 use super::quality::Kind;
 use super::sample_columns::SampleColumns;
-use crate::text::{among, is_placeholder, is_same, words};
+use super::spellings::Spellings;
+use super::{LabOptions, Reason};
+use crate::text::{among, is_placeholder, words};
 use crate::{Date, Matrix, Row};
 
 /// Something that was sampled, or that stands in the file as if it were.
@@ -20,8 +21,17 @@ pub(super) struct Subject<'a> {
     pub date: Option<Date>,
     /// The day as written, where it could not be read.
     pub unread_date: Option<&'a str>,
+}
+
+/// What reading a result needs to know of its subject. It is small, so that those of a large file
+/// stay in cache in whatever order its rows come.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Traits {
+    /// Why all its results are left out.
+    pub exclusion: Option<Reason>,
+    /// Whether it is a field sample whose name is missing from the column of names.
+    pub lacks_name: bool,
     pub matrix: Option<Matrix>,
-    pub is_other_matrix: bool,
     /// Whether the row names a tissue or a species.
     pub is_creature: bool,
 }
@@ -32,80 +42,42 @@ pub(super) struct Subjects<'a> {
     columns: &'a SampleColumns,
     shape: Shape,
     options: &'a LabOptions,
-    by_cells: HashMap<Box<[u8]>, usize>,
+    traits: Vec<Traits>,
+    by_cells: Spellings,
     by_row: HashMap<usize, usize>,
     matrices: HashMap<&'a str, (Option<Matrix>, bool)>,
-    /// The last row's cells and subject.
-    previous: (Vec<&'a str>, usize),
-    joined: Vec<u8>,
 }
 
 impl<'a> Subjects<'a> {
     pub fn new(columns: &'a SampleColumns, shape: Shape, options: &'a LabOptions) -> Self {
-        let (list, by_cells, by_row, matrices, previous, joined) = Default::default();
         Self {
-            list,
+            list: Vec::new(),
             columns,
             shape,
             options,
-            by_cells,
-            by_row,
-            matrices,
-            previous,
-            joined,
+            traits: Vec::new(),
+            by_cells: Spellings::new(columns.all.iter().copied()),
+            by_row: HashMap::default(),
+            matrices: HashMap::default(),
         }
     }
 
-    /// The position in `list` of a row's subject.
-    #[inline]
-    pub fn of(&mut self, row: Row<'a>) -> usize {
-        let cells = self.columns.all.iter().map(|&column| row.text(column));
-        let is_as_before = match self.shape {
-            Shape::Long => {
-                !self.list.is_empty() && cells.zip(&self.previous.0).all(|(a, b)| is_same(a, b))
-            }
-            _ => self
-                .list
-                .get(self.previous.1)
-                .is_some_and(|subject| subject.row.index == row.index),
-        };
-        if !is_as_before {
-            self.previous.1 = self.look_up(row);
-        }
-        self.previous.1
-    }
-
-    fn look_up(&mut self, row: Row<'a>) -> usize {
-        let next = self.list.len();
-        let found = if self.shape == Shape::Long {
-            self.previous.0.clear();
-            self.previous
-                .0
-                .extend(self.columns.all.iter().map(|&column| row.text(column)));
-            self.joined.clear();
-            for cell in &self.previous.0 {
-                self.joined.extend_from_slice(cell.as_bytes());
-                // No text holds this byte.
-                self.joined.push(0xff);
-            }
-            self.by_cells
-                .get(self.joined.as_slice())
-                .copied()
-                .unwrap_or_else(|| {
-                    self.by_cells.insert(self.joined.as_slice().into(), next);
-                    next
-                })
+    /// The position in `list` of a row's subject, and its traits.
+    #[inline(always)]
+    pub fn of(&mut self, row: &Row<'a>) -> (usize, Traits) {
+        let at = if self.shape == Shape::Long {
+            self.by_cells.of(row)
         } else {
-            *self.by_row.entry(row.index).or_insert(next)
+            *self.by_row.entry(row.index).or_insert(self.list.len())
         };
-        if found == next {
-            let subject = self.describe(row);
-            self.list.push(subject);
+        if at == self.list.len() {
+            self.add(*row);
         }
-        found
+        (at, self.traits[at])
     }
 
-    fn describe(&mut self, row: Row<'a>) -> Subject<'a> {
+    #[cold]
+    fn add(&mut self, row: Row<'a>) {
         let columns = self.columns;
         let read_date = columns
             .date
@@ -124,21 +96,31 @@ impl<'a> Subjects<'a> {
             });
             (matrix, is_other) = (matrix.or(said.0), is_other || said.1);
         }
-        Subject {
-            row,
-            name: columns.name(row),
-            details: columns.details(row, date),
-            kind: columns.kind(row, self.shape, self.options),
-            date,
-            unread_date: read_date
-                .and_then(Result::err)
-                .and_then(|text| text.split(' ').next()),
+        let name = columns.name(row);
+        let kind = columns.kind(row, self.shape, self.options);
+        self.traits.push(Traits {
+            exclusion: match kind {
+                Kind::LabControl => Some(Reason::LabControl),
+                Kind::Oxidised => Some(Reason::Oxidised),
+                Kind::NotASample => Some(Reason::NotASample),
+                _ => is_other.then_some(Reason::OtherMatrix),
+            },
+            lacks_name: name.is_empty() && kind == Kind::Field && !columns.ids.is_empty(),
             matrix,
-            is_other_matrix: is_other,
             is_creature: columns
                 .tissues
                 .iter()
                 .any(|&column| !is_placeholder(row.text(column))),
-        }
+        });
+        self.list.push(Subject {
+            row,
+            name,
+            details: columns.details(row, date),
+            kind,
+            date,
+            unread_date: read_date
+                .and_then(Result::err)
+                .and_then(|text| text.split(' ').next()),
+        });
     }
 }

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use calamine::{ExcelDateTime, ExcelDateTimeType};
+use serde::{Serialize, Serializer};
 
 use super::grid::Grid;
 
-/// A calendar day. It orders by time and prints as `2022-07-12`.
+/// A calendar day. It orders by time and prints and serialises as `2022-07-12`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Date {
     /// The year, in full.
@@ -20,6 +21,12 @@ pub struct Date {
 impl fmt::Display for Date {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:04}-{:02}-{:02}", self.year, self.month, self.day)
+    }
+}
+
+impl Serialize for Date {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

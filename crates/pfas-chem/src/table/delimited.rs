@@ -13,6 +13,8 @@ use crate::{Error, Location, Result};
 
 /// Less text than this is not worth a thread.
 const BLOCK_BYTES: usize = 1 << 20;
+/// A block's number must fit in a byte.
+const MAX_BLOCKS: usize = 128;
 
 pub(super) fn read(origin: Location, bytes: Vec<u8>, encoding: &'static Encoding) -> Result<Grid> {
     let (mut bytes, start) = match encoding.decode(&bytes).0 {
@@ -63,7 +65,7 @@ pub(super) fn read(origin: Location, bytes: Vec<u8>, encoding: &'static Encoding
 fn blocks(origin: &Location, bytes: &[u8], start: usize, separator: u8) -> Result<Vec<Block>> {
     let step = bytes
         .len()
-        .div_ceil(rayon::current_num_threads())
+        .div_ceil(rayon::current_num_threads().min(MAX_BLOCKS))
         .max(BLOCK_BYTES);
     let next_cut = |&cut: &usize| {
         let from = (cut + step).min(bytes.len() - 1);
@@ -84,7 +86,8 @@ fn blocks(origin: &Location, bytes: &[u8], start: usize, separator: u8) -> Resul
     }
 }
 
-/// Rewrites a quoted cell in place with each doubled quote as one, and pads it with spaces.
+/// Rewrites a quoted cell in place with each doubled quote as one, and pads it with NULs,
+/// which are trimmed on reading and keep it unlike any two cells as written.
 fn unescape(cell: &mut [u8]) {
     let (mut read, mut written, mut is_open) = (1, 1, true);
     while let Some(&byte) = cell.get(read) {
@@ -100,7 +103,7 @@ fn unescape(cell: &mut [u8]) {
         written += 1;
     }
     cell[written] = b'"';
-    cell[written + 1..].fill(b' ');
+    cell[written + 1..].fill(0);
 }
 
 /// The separator that splits the most leading rows into the same number of cells.

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::cells::{Cells, is_plain};
 use super::date::DayOrder;
 use super::number::Marks;
 use super::{MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES};
@@ -15,7 +16,9 @@ use crate::{Error, Location, Result};
 /// Where a row's cell boundaries are.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span {
-    pub block: u16,
+    pub block: u8,
+    /// The first byte of its text, after any opening quote; 0 if that was not noted.
+    pub lead: u8,
     pub cells: u16,
     pub first_cell: u32,
     pub line: u32,
@@ -43,30 +46,6 @@ pub(crate) struct Grid {
     pub(super) marks: OnceLock<Marks>,
 }
 
-/// The cells of one row.
-#[derive(Clone, Copy)]
-pub(crate) struct Cells<'a> {
-    text: &'a str,
-    starts: &'a [u32],
-}
-
-impl<'a> Cells<'a> {
-    /// A cell without the spaces and quotes around it; empty past the end of the row.
-    #[inline(always)]
-    pub fn get(self, column: usize) -> &'a str {
-        let Some(&[start, next, ..]) = self.starts.get(column..) else {
-            return "";
-        };
-        let text = &self.text[start as usize..next as usize - 1];
-        let is_plain = |byte: u8| matches!(byte, b'#'..=b'<' | b'>'..=b'~');
-        match text.as_bytes() {
-            [] => text,
-            bytes @ [first, ..] if is_plain(*first) && is_plain(bytes[bytes.len() - 1]) => text,
-            _ => tidy(text),
-        }
-    }
-}
-
 impl Grid {
     /// Drops the empty rows.
     pub(super) fn new(
@@ -85,17 +64,23 @@ impl Grid {
             habits: Vec::new(),
             marks: OnceLock::new(),
         };
-        let empty = grid.rows_where(0, |row| grid.row(row).all(str::is_empty));
+        let empty = grid.rows_where(0, |_| false, |row| grid.row(row).all(str::is_empty));
         remove(&mut grid.rows, &empty);
         let width = grid.rows.iter().map(|span| span.cells).max().unwrap_or(0);
         grid.habits.resize_with(width.into(), Habits::default);
         grid
     }
 
-    /// The rows from `first` on that pass a test.
-    pub fn rows_where(&self, first: usize, test: impl Fn(usize) -> bool + Sync) -> Vec<usize> {
-        (first..self.height())
-            .into_par_iter()
+    /// The rows from `first` on whose [lead](Self::lead) is unknown or passes `lead`, and that pass `test`.
+    pub fn rows_where(
+        &self,
+        first: usize,
+        lead: impl Fn(u8) -> bool,
+        test: impl Fn(usize) -> bool + Sync,
+    ) -> Vec<usize> {
+        let likely = (first..self.height()).filter(|&row| self.lead(row).is_none_or(&lead));
+        let likely = Vec::from_iter(likely).into_par_iter();
+        likely
             .with_min_len(1 << 15)
             .filter(|&row| test(row))
             .collect()
@@ -110,6 +95,12 @@ impl Grid {
         self.habits.len()
     }
 
+    /// The first byte of the row's first cell, where that is known without looking at the text.
+    #[inline]
+    pub fn lead(&self, row: usize) -> Option<u8> {
+        Some(self.rows[row].lead).filter(|&lead| is_plain(lead) && Some(lead) != self.separator)
+    }
+
     pub fn row_length(&self, row: usize) -> usize {
         self.rows[row].cells as usize
     }
@@ -119,7 +110,7 @@ impl Grid {
         self.rows[row].line as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cells(&self, row: usize) -> Cells<'_> {
         let Span {
             block,
@@ -183,24 +174,7 @@ pub(super) fn remove<T>(items: &mut Vec<T>, positions: &[usize]) {
     }
 }
 
-/// Drops quotes, spaces, invisible characters, and the `="007"` that exports use to keep leading zeros.
-fn tidy(text: &str) -> &str {
-    let trim = |text| {
-        str::trim_matches(text, |c: char| {
-            c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}' | '\0')
-        })
-    };
-    fn inside<'a>(text: &'a str, opening: &str) -> &'a str {
-        text.strip_prefix(opening)
-            .and_then(|rest| rest.strip_suffix('"'))
-            .unwrap_or(text)
-    }
-    if let [b'"', b'#'..=b'<' | b'>'..=b'~', .., b'#'..=b'~', b'"'] = text.as_bytes() {
-        return &text[1..text.len() - 1];
-    }
-    inside(trim(inside(trim(text), "\"")), "=\"")
-}
-
+#[inline]
 pub(super) fn within(
     origin: &Location,
     count: usize,
@@ -266,7 +240,8 @@ impl GridBuilder {
             self.text.insert(start, '"');
             self.text.push('"');
         }
-        self.text.push('\n');
+        // Not a line end, which cells may hold: `Cells::raw` must tell rows apart.
+        self.text.push('\0');
         within(
             &self.origin,
             self.text.len(),
@@ -282,6 +257,7 @@ impl GridBuilder {
         self.rows.try_reserve(1).map_err(no_memory(&self.origin))?;
         self.rows.push(Span {
             block: 0,
+            lead: 0,
             cells: cells as u16,
             first_cell: self.row_start as u32,
             line: line as u32,

@@ -1,5 +1,6 @@
 //! Tables as people save them.
 
+mod cells;
 mod date;
 mod delimited;
 pub(crate) mod grid;
@@ -19,7 +20,8 @@ pub use row::Row;
 
 use crate::error::listed;
 use crate::files::read_limited;
-use crate::text::{is_same, key};
+use crate::memory::with_room;
+use crate::text::key;
 use crate::{Error, Location, Result};
 
 /// The largest text file that is read, and the most text in one sheet: 1 GiB.
@@ -33,7 +35,7 @@ pub const MAX_COLUMNS: u64 = 16_384;
 /// How many non-empty rows are searched for the header.
 pub(crate) const HEADER_SEARCH: usize = 100;
 
-/// Which table to read from a file.
+/// Which table to read from a file. Fields may be added, so start from the default.
 #[derive(Clone, Debug, Default)]
 pub struct TableOptions {
     /// The sheet of a workbook. By default, the one sheet that has the required columns.
@@ -174,11 +176,14 @@ impl Table {
     /// A table whose headers are not just the cells of one row.
     pub(crate) fn with_labels(grid: Grid, header: usize, labels: Vec<String>) -> Self {
         let keys = labels.iter().map(|label| key(label)).collect();
-        let first = grid.cell(header, 0);
-        let repeats = grid.rows_where(header + 1, |row| {
-            is_same(grid.cell(row, 0), first) && grid.row(row).eq(grid.row(header))
-        });
-        let mut body: Vec<_> = (header as u32 + 1..grid.height() as u32).collect();
+        let lead = grid.lead(header);
+        let repeats = grid.rows_where(
+            header + 1,
+            |byte| lead.is_none_or(|lead| lead == byte),
+            |row| grid.cell(row, 0) == grid.cell(header, 0) && grid.row(row).eq(grid.row(header)),
+        );
+        let mut body = with_room(grid.height());
+        body.extend(header as u32 + 1..grid.height() as u32);
         grid::remove(
             &mut body,
             &Vec::from_iter(repeats.iter().map(|row| row - header - 1)),
@@ -313,9 +318,9 @@ impl Table {
         self.0.body.iter().map(|&index| self.row_at(index as usize))
     }
 
-    /// The data rows at these positions, as far as there are any.
+    /// The data rows at these positions.
     pub(crate) fn rows_in(&self, range: Range<usize>) -> impl Iterator<Item = Row<'_>> {
-        self.0.body[range.start..range.end.min(self.len())]
+        self.0.body[range]
             .iter()
             .map(|&index| self.row_at(index as usize))
     }

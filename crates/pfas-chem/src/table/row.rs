@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::grid::{Cells, Grid};
+use super::cells::Cells;
+use super::grid::Grid;
 use super::{Column, Date, Table};
 use crate::error::clipped;
 use crate::text::is_placeholder;
@@ -16,7 +17,7 @@ pub struct Row<'a> {
     pub(super) table: &'a Table,
     /// The row of the grid.
     pub(crate) index: usize,
-    pub(super) cells: Cells<'a>,
+    pub(crate) cells: Cells<'a>,
 }
 
 impl fmt::Debug for Row<'_> {

@@ -9,7 +9,7 @@ use wide::u8x16;
 
 use super::grid::{Span, no_memory, within};
 use super::{MAX_CELLS, MAX_COLUMNS};
-use crate::memory::prefer_huge_pages;
+use crate::memory::with_room;
 use crate::{Error, Location, Result};
 
 const WINDOW: usize = 64;
@@ -48,13 +48,12 @@ pub(super) fn split(
     mut at: usize,
     separator: u8,
 ) -> Result<Block> {
-    let mut block = Block::default();
-    // Room for cells of 6 bytes and rows of 24. What is not used is never touched, and a refusal
-    // only means growing step by step.
-    let _ = block.starts.try_reserve_exact((bytes.len() - at) / 6);
-    let _ = block.rows.try_reserve_exact((bytes.len() - at) / 24);
-    prefer_huge_pages(&mut block.starts);
-    prefer_huge_pages(&mut block.rows);
+    // Room for cells of 6 bytes and rows of 24.
+    let mut block = Block {
+        starts: with_room((bytes.len() - at) / 6),
+        rows: with_room((bytes.len() - at) / 24),
+        ..Block::default()
+    };
     block.starts.push(at as u32);
     let (mut first_cell, mut line, mut ends_a_row) = (0, 1, false);
     'windows: while at < bytes.len() {
@@ -114,8 +113,10 @@ pub(super) fn split(
                 let cells = last + 1 - first_cell;
                 within(origin, cells, MAX_COLUMNS, "columns")?;
                 block.starts.push(here as u32 + 1);
+                let first = block.starts[first_cell] as usize;
                 block.rows.push(Span {
                     block: 0,
+                    lead: bytes[first + usize::from(bytes[first] == b'"')],
                     cells: cells as u16,
                     first_cell: first_cell as u32,
                     line,

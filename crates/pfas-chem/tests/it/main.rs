@@ -1,6 +1,7 @@
 //! Tests of the public interface. All tables here are synthetic, except in `real`.
 
 mod analytes;
+mod api;
 mod layouts;
 mod properties;
 mod quality;
