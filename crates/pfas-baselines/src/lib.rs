@@ -34,6 +34,8 @@
 //! it with no libtorch. The paper's sixth baseline, Prithvi on Landsat bands, starts from
 //! `pfas_net::Model::from_prithvi`.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod error;
 #[cfg(feature = "torch")]
 pub mod festa;
@@ -46,3 +48,7 @@ pub use error::{Error, Result};
 #[cfg(feature = "torch")]
 pub use pfas_net;
 pub use {ndarray, pfas_geo, pfas_priors};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -28,6 +28,7 @@
 
 mod distance;
 mod empirical;
+mod factors;
 mod model;
 mod params;
 mod plane;

@@ -10,11 +10,11 @@
 use std::sync::OnceLock;
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::linalg::solvers::{DenseSolveCore, PartialPivLu, Solve};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::distance::{Position, Site, bounds, chord, extent};
+use super::factors::Factors;
 use super::plane::Plane;
 use super::{Distance, Drift, Shape, Variogram};
 use crate::error::{Error, Result, require};
@@ -36,8 +36,8 @@ pub(super) struct System {
     /// One site's value. It is taken off the rest, so that equal values come back exactly.
     offset: f64,
     weights: Vec<f64>,
-    factors: PartialPivLu<f64>,
-    /// A lower triangle with the same quadratic form as `A⁻¹`.
+    factors: Factors,
+    /// Its lower triangle has the same quadratic form as `A⁻¹`.
     triangle: OnceLock<Mat<f64>>,
 }
 
@@ -107,11 +107,11 @@ impl System {
         {
             matrix[(row, column)] = matrix[(column, row)];
         }
-        let (factors, offset) = (matrix.partial_piv_lu(), sites[0].value);
-        let solved = factors.solve(Mat::from_fn(size, 1 + PROBES, |row, column| match column {
+        let (factors, offset) = (Factors::new(matrix), sites[0].value);
+        let solved = factors.solve(1 + PROBES, |row, column| match column {
             0 => sites.get(row).map_or(0.0, |site| site.value - offset),
             _ => ((row * PROBES + column) as f64).powi(2).sin(),
-        }));
+        });
         if !(solved.is_all_finite() && solved.subcols(1, PROBES).norm_max() < MAX_INVERSE) {
             return Err(ill_conditioned(sites, distance));
         }
@@ -152,17 +152,7 @@ impl System {
 
     /// `scratch` holds the terms, a column for each of `used`.
     fn variances(&self, used: &[usize], variances: &mut [f64], scratch: &mut Scratch) {
-        let whole = self.triangle.get_or_init(|| {
-            let inverse = self.factors.inverse();
-            Mat::from_fn(inverse.nrows(), inverse.ncols(), |row, column| {
-                inverse[(row, column)]
-                    + if row == column {
-                        0.0
-                    } else {
-                        inverse[(column, row)]
-                    }
-            })
-        });
+        let whole = self.triangle.get_or_init(|| self.factors.folded_inverse());
         let size = used.len();
         let triangle = if size == whole.nrows() {
             whole.as_ref()

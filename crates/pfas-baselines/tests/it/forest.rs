@@ -153,6 +153,15 @@ fn the_seed_alone_fixes_the_forest_and_storage_keeps_it() {
     );
 }
 
+/// The fixture's rows are synthetic. If this fails, users' stored forests would be refused too.
+#[test]
+fn a_stored_forest_still_opens() {
+    let forest: Forest = serde_json::from_str(include_str!("../fixtures/forest.json")).unwrap();
+    let scores = forest.scores(array![[0.05, 0.5, 0.5], [0.95, 0.5, 0.5]].view());
+    let scores = scores.unwrap();
+    assert!(scores[0] < 0.5 && scores[1] > 0.5, "{scores:?}");
+}
+
 #[test]
 fn bad_training_sets_are_refused() {
     let (two, params) = (array![[0.0], [1.0]], params(5, 0));

@@ -1,5 +1,6 @@
 //! Each baseline against someone else's answer, against brute force, and on bad input.
 
+mod api;
 #[cfg(feature = "torch")]
 mod festa;
 mod forest;
