@@ -54,10 +54,14 @@ class Case:
     check: Callable[[Path, Any], str]
 
 
+class NoDataError(Exception):
+    """A case needs the real data, which is not part of the project."""
+
+
 def data(name: str) -> Path:
     """Return a file of the real data."""
     if "PFAS_DATA" not in os.environ:
-        sys.exit(f"this case reads {name}: set PFAS_DATA to the folder of real data")
+        raise NoDataError(f"it reads {name}, and PFAS_DATA is not set")
     return Path(os.environ["PFAS_DATA"], name)
 
 
@@ -148,4 +152,7 @@ def main(cases: Sequence[Case]) -> None:
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(THREADS)))
     os.environ.update(PFAS_BENCH=str(OUT), CRITERION_HOME=str(OUT / "criterion"))
     for case in chosen:
-        run(case, args.cargo.split())
+        try:
+            run(case, args.cargo.split())
+        except NoDataError as reason:
+            print(f"{case.name}: skipped, because {reason}")
