@@ -9,6 +9,8 @@ use crate::error::{
 /// The least rise in log-odds over the range of the fitted scores. It moves no probability by more
 /// than 0.003, and keeps the scores' order where a flat curve would lose it.
 const MIN_RISE: f64 = 0.01;
+/// A shorter step in log-odds changes the loss by less than its rounding.
+const MIN_STEP: f64 = 1e-10;
 const MAX_ITERATIONS: usize = 200;
 
 /// A Platt calibrator: `probability = 1 / (1 + exp(-(slope · score + intercept)))`.
@@ -174,8 +176,10 @@ fn minimise(points: &[Point], mut line: Line, fit_slope: bool) -> Line {
     let mut loss = cross_entropy(points, line);
     for _ in 0..MAX_ITERATIONS {
         let step = newton_step(points, line, fit_slope);
-        let better = (0..60).find_map(|halvings| {
-            let share = 0.5f64.powi(halvings);
+        let length = step.slope.abs() + step.intercept.abs();
+        let shares = (0..60).map(|halvings| 0.5f64.powi(halvings));
+        let mut shares = shares.take_while(|share| share * length > MIN_STEP);
+        let better = shares.find_map(|share| {
             let trial = Line {
                 slope: line.slope - share * step.slope,
                 intercept: line.intercept - share * step.intercept,

@@ -61,3 +61,7 @@ pub use ranking::auc;
 pub use summary::BinaryScores;
 pub use threshold::{Threshold, macro_f1_threshold, recall_threshold};
 pub use wilcoxon::{Wilcoxon, wilcoxon};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

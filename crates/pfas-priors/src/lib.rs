@@ -89,3 +89,7 @@ pub use patch::{Patch, Sample};
 pub use priors::Priors;
 pub use weights::Weights;
 pub use {ndarray, pfas_geo};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

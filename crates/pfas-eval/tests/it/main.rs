@@ -1,5 +1,6 @@
 //! Tests against scikit-learn and scipy, against brute force, and by property.
 
+mod api;
 mod calibration;
 mod folds;
 mod metrics;

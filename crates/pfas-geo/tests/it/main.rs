@@ -1,5 +1,6 @@
 //! The crate's tests, in one program because linking is slow.
 
+mod api;
 mod common;
 mod distance;
 mod encodings;

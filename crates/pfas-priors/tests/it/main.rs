@@ -1,5 +1,6 @@
 //! The priors against their definitions, cell by cell, and their properties on synthetic patches.
 
+mod api;
 mod brute_force;
 mod refusals;
 mod rules;
