@@ -8,7 +8,7 @@ use common::arrays::{load, save};
 use ndarray::{Array1, Axis, s};
 use pfas_geo::Legend;
 use pfas_geo::hydrology::D8Encoding;
-use pfas_priors::{Labels, Patch, PriorParams, Priors};
+use pfas_priors::{Patch, PriorParams, Priors};
 use rayon::prelude::*;
 
 const SIDE: usize = 256;
@@ -16,13 +16,12 @@ const CELL_METRES: f64 = 30.0;
 
 fn main() {
     common::case("priors", label_patches, |folder, patches| {
-        let cells = patches.iter().flat_map(Labels::iter);
-        let confidence = Array1::from_iter(cells.map(|cell| cell.confidence));
+        let confidence = Array1::from(patches.concat());
         save(folder, "ours", confidence.insert_axis(Axis(0)).view());
     });
 }
 
-fn label_patches(folder: &Path) -> impl FnMut() -> Vec<Labels> + use<> {
+fn label_patches(folder: &Path) -> impl FnMut() -> Vec<Vec<f32>> + use<> {
     let legend = Legend::nlcd();
     let priors = Priors::new(&PriorParams::default(), &legend).unwrap();
     let margin = priors.margin(CELL_METRES).unwrap();
@@ -44,7 +43,7 @@ fn label_patches(folder: &Path) -> impl FnMut() -> Vec<Labels> + use<> {
                     col - margin..col + SIDE + margin
                 ]
             };
-            priors.label(&Patch {
+            let labels = priors.label(&Patch {
                 cell_size: CELL_METRES.into(),
                 water: water.slice(around(0)),
                 land_cover: cover.slice(around(margin)),
@@ -52,8 +51,9 @@ fn label_patches(folder: &Path) -> impl FnMut() -> Vec<Labels> + use<> {
                 flow: Some(flow.slice(around(0))),
                 label: samples[0].label,
                 samples,
-            })
+            });
+            labels.unwrap().iter().map(|cell| cell.confidence).collect()
         });
-        patches.collect::<Result<_, _>>().unwrap()
+        patches.collect()
     }
 }

@@ -71,8 +71,15 @@ impl Cells {
         rows.enumerate().filter(|(_, columns)| !columns.is_empty())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Cell> {
-        (self.rows()).flat_map(|(row, columns)| columns.iter().map(move |&c| (row, c as usize)))
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Cell> {
+        let mut row = 0;
+        self.columns.iter().enumerate().map(move |(i, &column)| {
+            while self.starts[row + 1] <= i {
+                row += 1;
+            }
+            (row, column as usize)
+        })
     }
 
     /// Where one of the cells comes in order.

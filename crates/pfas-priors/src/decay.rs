@@ -78,7 +78,7 @@ pub(crate) fn sample_prior(
 
 /// Runs `work` compiled for this processor. Without the `FnOnce` bound a closure would be called
 /// through a shim that is not inlined, and so lose the wider instructions.
-fn on_vectors(work: impl FnOnce()) {
+pub(crate) fn on_vectors(work: impl FnOnce()) {
     Arch::new().dispatch(work);
 }
 

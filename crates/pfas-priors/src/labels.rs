@@ -52,7 +52,8 @@ impl Labels {
     }
 
     /// The labelled cells, row by row.
-    pub fn iter(&self) -> impl Iterator<Item = LabelledCell> {
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = LabelledCell> {
         self.cells.iter().enumerate().map(|(i, cell)| LabelledCell {
             cell,
             label: self.labels[i],

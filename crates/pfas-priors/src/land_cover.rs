@@ -3,7 +3,7 @@
 use pfas_geo::{CellSize, Class, ClassId, CoverKind, Legend};
 
 use crate::cells::Cells;
-use crate::decay::support;
+use crate::decay::{on_vectors, support};
 use crate::error::{Error, Result, require};
 use crate::{Patch, PriorParams};
 
@@ -80,12 +80,11 @@ impl CoverTable {
         let span = |centre: usize, reach: usize, size: usize| {
             (centre.saturating_sub(reach), size.min(centre + reach + 1))
         };
-        let (base, sign) = support(patch.label);
 
         // Line `i` of the table sums the rows above `i`, and lies at `i % lines.len()`.
         let mut lines = vec![vec![0; width + 1]; height.min(2 * reach.0 + 1) + 1];
         let (kept, mut summed) = (lines.len(), 0);
-        let mut values = Vec::with_capacity(cells.len());
+        let mut sums = Vec::with_capacity(cells.len());
         for (row, columns) in cells.rows() {
             let (top, bottom) = span(row + margin.0, reach.0, height);
             // Rows that no box holds are skipped. Only differences matter, so any line can start.
@@ -97,11 +96,21 @@ impl CoverTable {
             summed = bottom;
             let (above, below) = (&lines[top % kept], &lines[bottom % kept]);
             let strip = |column: usize| below[column].wrapping_sub(above[column]);
-            values.extend(columns.iter().map(|&column| {
+            sums.extend(columns.iter().map(|&column| {
                 let (left, right) = span(column as usize + margin.1, reach.1, width);
-                base + sign * mean(strip(right).wrapping_sub(strip(left)))
+                strip(right).wrapping_sub(strip(left))
             }));
         }
+        let (base, sign) = support(patch.label);
+        let mut values = vec![0.0; sums.len()];
+        on_vectors(
+            #[inline(always)]
+            || {
+                for (value, &sum) in values.iter_mut().zip(&sums) {
+                    *value = base + sign * mean(sum);
+                }
+            },
+        );
         Ok(values)
     }
 
@@ -134,13 +143,14 @@ impl CoverTable {
     }
 }
 
+#[inline(always)]
 fn mean(sum: u64) -> f32 {
-    // Both fit an `i64`, which converts in one instruction.
-    let (total, count) = ((sum >> COUNT_BITS) as i64, (sum % (1 << COUNT_BITS)) as i64);
-    if count == 0 {
-        return NO_EVIDENCE;
-    }
-    (total as f64 / (count as f64 * SCALE)) as f32
+    // A number under 2^52 put into the low bits of 2^52 converts exactly, and on vectors.
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    let float = |whole: u64| f64::from_bits(SHIFT.to_bits() | whole) - SHIFT;
+    let (total, count) = (float(sum >> COUNT_BITS), float(sum % (1 << COUNT_BITS)));
+    let mean = (total / (count * SCALE)) as f32;
+    if count == 0.0 { NO_EVIDENCE } else { mean }
 }
 
 fn nlcd_value(class: &Class) -> f64 {
