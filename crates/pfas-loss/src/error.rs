@@ -1,7 +1,7 @@
 //! The crate's error type and the checks that several modules share.
 
 /// A result with this crate's [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a loss could not be built or evaluated.
 #[derive(Debug, thiserror::Error)]

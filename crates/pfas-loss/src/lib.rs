@@ -37,6 +37,8 @@
 //! | Bound the noisy likelihood, or run EM | [`NoiseModel::bound`], [`NoiseModel::posterior`] |
 //! | Read the proofs, and where we depart from the paper | [`theory`] |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod batch;
 mod bound;
 mod correction;
@@ -55,3 +57,9 @@ pub use error::{Error, Result};
 pub use ndarray;
 pub use noise::NoiseModel;
 pub use params::FocusLoss;
+#[cfg(feature = "torch")]
+pub use tch;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -17,7 +17,7 @@ impl FocusLoss {
     ///
     /// ```
     /// use pfas_loss::FocusLoss;
-    /// use tch::Tensor;
+    /// use pfas_loss::tch::Tensor;
     ///
     /// let logits = Tensor::from_slice2(&[[0.0f32, 2.0], [0.5, -1.0]]).set_requires_grad(true);
     /// let labels = Tensor::from_slice(&[1i64, 0]);
@@ -56,7 +56,6 @@ impl FocusLoss {
             Ok(table.f_reshape(shape)?.f_index_select(0, labels)?)
         };
         let logits = logits.f_to_kind(kind)?;
-        let column = labels.f_unsqueeze(1)?;
 
         // The log-odds of the observed label, as in the scalar definition.
         let odds = if self.noise().is_some() {
@@ -69,7 +68,11 @@ impl FocusLoss {
                 Ok(terms.f_logsumexp(1, false)?)
             };
             ln_share(f64::ln)?.f_sub(&ln_share(|chance| (-chance).ln_1p())?)?
+        } else if classes == 2 {
+            let signs = by_label(&[1.0, -1.0, -1.0, 1.0], &[2, 2])?;
+            logits.f_mul(&signs)?.f_sum_dim_intlist(1, false, kind)?
         } else {
+            let column = labels.f_unsqueeze(1)?;
             let own = logits.f_gather(1, &column, false)?.f_squeeze_dim(1)?;
             let others = logits.f_scatter_value(1, &column, f64::NEG_INFINITY)?;
             own.f_sub(&others.f_logsumexp(1, false)?)?
@@ -160,5 +163,10 @@ fn precision(logits: &Tensor) -> Result<Kind> {
 fn upload(values: &[f64], kind: Kind, device: Device) -> Result<Tensor> {
     let (non_blocking, copy) = (true, false);
     let table = Tensor::f_from_slice(values)?.f_to_kind(kind)?;
+    if !device.is_cuda() {
+        return Ok(table.f_to_device(device)?);
+    }
+    // Only a copy from pinned memory is sure not to wait.
+    let table = table.f_internal_pin_memory(device)?;
     Ok(table.f_to_device_(device, kind, non_blocking, copy)?)
 }

@@ -1,241 +1,195 @@
 //! Checks a device's results against the CPU's in 32 bits, and times prediction and training.
 //!
-//! ```text
-//! cargo run --release -p pfas-net --example net_check -- FOLDER [auto|cpu|cuda] [auto|f32|bf16]
-//! python crates/pfas-net/examples/net_check.py FOLDER [auto|cpu|cuda] [auto|f32|bf16]
-//! ```
-//!
 //! Inputs are synthetic, with 45 channels and 5% water. The models, a patch and its logits are left in
-//! `FOLDER` (850 MB) for the twin in eager PyTorch, which checks them and prints its own times. Times
-//! are medians, in seconds a batch. The paper's network is trained only on a GPU.
+//! a folder (750 MB) for `net_check.py`, which checks them in eager PyTorch and prints its own times.
+//! Times are medians, in seconds a batch. The paper's network is trained only on a GPU.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
-use pfas_net::ndarray::{Array3, ArrayView3};
+use pfas_net::ndarray::Array3;
 use pfas_net::tch::Tensor;
 use pfas_net::*;
 use rand::{RngExt, SeedableRng};
 
-const CHANNELS: usize = 45;
+const USAGE: &str = "usage: net_check FOLDER [auto|cpu|cuda] [auto|f32|bf16]";
+const CPU: Place = (Device::Cpu, Precision::F32);
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+type Place = (Device, Precision);
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-struct Case {
-    name: &'static str,
-    preset: Preset,
-    model: Model,
-    patch: Array3<f32>,
-    water: Vec<(usize, usize)>,
-}
-
-impl Case {
-    fn new(name: &'static str, preset: Preset) -> Result<Self> {
-        let channel = |index| Channel {
-            name: format!("channel {index}"),
-            mean: 0.5,
-            sd: 0.3,
-        };
-        let channels = (0..CHANNELS).map(channel).collect::<Vec<_>>().try_into()?;
-        let model = Model::new(preset.into(), channels, 0)?;
-        let (size, mut rng) = (
-            model.architecture().size,
-            rand_chacha::ChaCha8Rng::seed_from_u64(0),
-        );
-        let patch = Array3::from_shape_simple_fn((size, size, CHANNELS), || rng.random());
-        // Winding streams, two cells wide and forty apart.
-        let wet = |&(row, column): &(usize, usize)| {
-            (column + 15).wrapping_add_signed((9.0 * (row as f32 / 14.0).sin()) as isize + 20) % 40
-                < 2
-        };
-        let water = (0..size * size)
-            .map(|i| (i / size, i % size))
-            .filter(wet)
-            .collect();
-        Ok(Self {
-            name,
-            preset,
-            model,
-            patch,
-            water,
-        })
-    }
-
-    fn batch(&self, count: usize) -> (Vec<ArrayView3<'_, f32>>, Vec<Cell>) {
-        let cells = |patch| {
-            self.water
-                .iter()
-                .map(move |&(row, column)| Cell { patch, row, column })
-        };
-        (
-            vec![self.patch.view(); count],
-            (0..count).flat_map(cells).collect(),
-        )
-    }
-
-    /// Compares logits with the CPU's, saves the twin's inputs, and times prediction.
-    fn predict(
-        &self,
-        folder: &Path,
-        device: Device,
-        precision: Precision,
-        batch: usize,
-    ) -> Outcome<()> {
-        let (patches, cells) = self.batch(1);
-        let reference = self
-            .model
-            .on_with(Device::Cpu, Precision::F32)?
-            .logits(&patches, &cells)?;
-        let network = self.model.on_with(device, precision)?;
-        let logits = network.logits(&patches, &cells)?;
-        agree(
-            &format!("{} logits", self.name),
-            logits
-                .iter()
-                .zip(&reference)
-                .map(|(&a, &b)| (a.into(), b.into())),
-            precision,
-        )?;
-
-        self.model
-            .save(folder.join(format!("{}_model.safetensors", self.name)))?;
-        let water: Vec<_> = self
-            .water
-            .iter()
-            .map(|&(row, column)| [row as i64, column as i64])
-            .collect();
-        let tensors = [
-            ("patch", Tensor::try_from(&self.patch)?),
-            ("water", Tensor::from_slice2(&water)),
-            ("logits", Tensor::try_from(&reference)?),
-        ];
-        Tensor::write_safetensors(
-            &tensors,
-            folder.join(format!("{}_case.safetensors", self.name)),
-        )?;
-
-        let (patches, cells) = self.batch(batch);
-        let mut ends = Vec::new();
-        for _ in 0..6 {
-            network.logits(&patches, &cells)?;
-            ends.push(Instant::now());
-        }
-        println!(
-            "predict {}, batch {batch}: {:.5} s",
-            self.name,
-            median_gap(&ends)
-        );
-        Ok(())
-    }
-
-    /// The loss of each epoch, and the median time of a step.
-    fn train(&self, device: Device, precision: Precision, steps: usize) -> Result<(Vec<f64>, f64)> {
-        let mut settings = FineTuning::from(self.preset);
-        (
-            settings.device,
-            settings.precision,
-            settings.schedule.epochs,
-        ) = (device, precision, 6);
-        let target = |&(row, column): &(usize, usize)| {
-            let class = usize::from(self.patch[[row, column, 0]] > 0.5);
-            Target {
+/// Channels, and a random patch whose winding streams are labelled by the first of them.
+fn inputs(size: usize) -> Result<(Channels, Example)> {
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    let features = Array3::from_shape_simple_fn((size, size, 45), || rng.random());
+    let names = Vec::from_iter((0..45).map(|index| (index.to_string(), Scale::Standardise)));
+    let channels = Channels::fit(&names, [Ok::<_, Error>(features.clone())])?;
+    let mut targets = Vec::new();
+    for (row, column) in ndarray::indices((size, size)) {
+        if (column + (35.0 + 9.0 * (row as f32 / 14.0).sin()) as usize) % 40 < 2 {
+            let class = usize::from(features[[row, column, 0]] > 0.5);
+            targets.push(Target {
                 row,
                 column,
                 class,
                 confidence: 0.8,
                 weight: 1.0,
-            }
-        };
-        let example = |_, _| {
-            Ok(Example {
-                features: self.patch.clone(),
-                targets: self.water.iter().map(target).collect(),
-            })
-        };
-        let (mut losses, mut ends) = (Vec::new(), Vec::new());
-        self.model.fine_tune::<Error>(
-            &settings,
-            steps * settings.schedule.batch,
-            example,
-            |epoch| {
-                losses.push(epoch.loss);
-                ends.push(Instant::now());
-            },
-        )?;
-        Ok((losses, median_gap(&ends) / steps as f64))
+            });
+        }
     }
+    Ok((channels, Example { features, targets }))
+}
+
+/// Each epoch's loss in pretraining and then fine-tuning. That stops after one epoch on `first`, and
+/// goes on from its checkpoint on `second`.
+fn losses(architecture: Architecture, first: Place, second: Place) -> Outcome<Vec<f32>> {
+    let ((channels, example), folder) = (inputs(architecture.size)?, tempfile::tempdir()?);
+    let (mut pretraining, mut tuning) = (Pretraining::default(), FineTuning::default());
+    (pretraining.device, pretraining.precision) = first;
+    (pretraining.schedule.epochs, tuning.schedule.epochs) = (3, 3);
+    tuning.checkpoint = Some(Checkpoint::new(folder.path().join("run")));
+
+    let mut losses = Vec::new();
+    let mut record = |epoch: Epoch| losses.push(epoch.loss as f32);
+    let patch = |_, _| Ok::<_, Error>(example.features.clone());
+    let start = Autoencoder::new(architecture, channels, 0)?;
+    let model = Model::from_pretrained(&start.pretrain(&pretraining, 32, patch, &mut record)?, 0)?;
+    // A checkpoint reads each patch once before the first epoch.
+    let mut supply = std::iter::repeat_n(&example, 2 * 32).cloned();
+    (tuning.device, tuning.precision) = first;
+    let stopped: Outcome<_> =
+        model.fine_tune(&tuning, 32, |_, _| Ok(supply.next().ok_or("")?), |_| {});
+    if !folder.path().join("run").exists() {
+        stopped?;
+    }
+    (tuning.device, tuning.precision) = second;
+    model.fine_tune(&tuning, 32, |_, _| Ok::<_, Error>(example.clone()), record)?;
+    Ok(losses)
+}
+
+/// Compares logits with the CPU's, saves the twin's inputs, and times prediction and any training.
+fn measure(folder: &Path, preset: Preset, place: Place, batch: usize, steps: usize) -> Outcome {
+    let name = format!("{preset:?}").to_lowercase();
+    let (channels, example) = inputs(Architecture::from(preset).size)?;
+    let model = Model::new(preset.into(), channels, 0)?;
+    let predict = |network: &Network, batch| {
+        let cell = |patch, &Target { row, column, .. }| Cell { patch, row, column };
+        let cells =
+            (0..batch).flat_map(|patch| example.targets.iter().map(move |at| cell(patch, at)));
+        network.logits(
+            &vec![example.features.view(); batch],
+            &Vec::from_iter(cells),
+        )
+    };
+    let reference = predict(&model.on_with(CPU.0, CPU.1)?, 1)?;
+    let network = model.on_with(place.0, place.1)?;
+    agree(
+        &format!("{name} logits"),
+        &predict(&network, 1)?,
+        &reference,
+        place,
+    )?;
+
+    let water = example
+        .targets
+        .iter()
+        .map(|at| [at.row, at.column].map(|n| n as i64));
+    let tensors = [
+        ("patch", Tensor::try_from(&example.features)?),
+        ("water", Tensor::from_slice2(&Vec::from_iter(water))),
+        ("logits", Tensor::try_from(&reference)?),
+    ];
+    Tensor::write_safetensors(&tensors, folder.join(format!("{name}_case.safetensors")))?;
+    model.save(folder.join(format!("{name}_model.safetensors")))?;
+
+    let ends = (0..6).map(|_| predict(&network, batch).map(|_| Instant::now()));
+    let seconds = median_gap(&ends.collect::<Result<Vec<_>>>()?);
+    println!("predict {name}, batch {batch}: {seconds:.5} s");
+    if steps > 0 {
+        let (mut settings, mut ends) = (FineTuning::from(preset), Vec::new());
+        (
+            (settings.device, settings.precision),
+            settings.schedule.epochs,
+        ) = (place, 6);
+        let (batch, read) = (settings.schedule.batch, |_, _| {
+            Ok::<_, Error>(example.clone())
+        });
+        model.fine_tune(&settings, steps * batch, read, |_| {
+            ends.push(Instant::now())
+        })?;
+        let seconds = median_gap(&ends) / steps as f64;
+        println!("train {name}, batch {batch}: {seconds:.5} s");
+    }
+    Ok(())
 }
 
 fn median_gap(ends: &[Instant]) -> f64 {
-    let mut gaps: Vec<_> = ends.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let mut gaps = Vec::from_iter(ends.windows(2).map(|pair| pair[1] - pair[0]));
     gaps.sort();
     gaps[gaps.len() / 2].as_secs_f64()
 }
 
 /// Fails unless each value is near the CPU's, as a share of the CPU's largest.
-fn agree(what: &str, pairs: impl Iterator<Item = (f64, f64)>, precision: Precision) -> Outcome<()> {
-    let (gaps, sizes): (Vec<_>, Vec<_>) = pairs
-        .map(|(ours, cpu)| ((ours - cpu).abs(), cpu.abs()))
-        .unzip();
-    let largest = |values: Vec<f64>| {
-        values
-            .into_iter()
-            .max_by(f64::total_cmp)
-            .unwrap_or(f64::NAN)
-    };
-    let (share, limit) = (
-        largest(gaps) / largest(sizes),
-        if precision == Precision::F32 {
-            1e-3
-        } else {
-            5e-2
-        },
-    );
-    println!("{what} differ from the CPU's by {share:.1e} (limit {limit:.0e})");
-    if share <= limit {
-        Ok(())
+fn agree<'a, T>(what: &str, found: T, cpu: T, place: Place) -> Outcome
+where
+    T: IntoIterator<Item = &'a f32> + Copy,
+{
+    let gaps = found.into_iter().zip(cpu).map(|(a, b)| (a - b).abs());
+    let size = cpu
+        .into_iter()
+        .fold(0.0, |size, value| value.abs().max(size));
+    let share = gaps.max_by(f32::total_cmp).unwrap_or(f32::NAN) / size;
+    let limit = if place.1 == Precision::F32 {
+        1e-3
     } else {
-        Err(format!("{what} disagree").into())
-    }
+        5e-2
+    };
+    println!("{what} differ from the CPU's by {share:.1e} (limit {limit:.0e})");
+    Ok((share <= limit)
+        .then_some(())
+        .ok_or("the results disagree")?)
 }
 
-fn main() -> Outcome<()> {
+fn run() -> Outcome {
     let argument = |place| std::env::args().nth(place);
-    let folder = PathBuf::from(argument(1).ok_or("name a folder for the twin's inputs")?);
+    let folder = argument(1)
+        .filter(|text| !text.starts_with('-'))
+        .ok_or(USAGE)?;
     let device: Device = argument(2).map_or(Ok(Device::Auto), |text| text.parse())?;
     let gpu = device.resolve()?.is_cuda();
-    let precision = match argument(3).as_deref() {
-        None | Some("auto") if gpu => Precision::Bf16,
-        None | Some("auto" | "f32") => Precision::F32,
-        Some("bf16") => Precision::Bf16,
-        Some(other) => {
-            return Err(format!("the precision is `{other}`, not auto, f32 or bf16").into());
-        }
+    let place = match argument(3).map_or(Ok(Precision::Auto), |text| text.parse())? {
+        Precision::Auto if !gpu => (device, Precision::F32),
+        precision => (device, precision),
     };
-    println!(
-        "{:?}, {precision:?}, {} threads",
-        device.resolve()?,
-        tch::get_num_threads()
-    );
+    let threads = tch::get_num_threads();
+    println!("{:?}, {:?}, {threads} threads", device.resolve()?, place.1);
     std::fs::create_dir_all(&folder)?;
 
-    let tiny = Case::new("tiny", Preset::Tiny)?;
-    tiny.predict(&folder, device, precision, 256)?;
-    let (losses, _) = tiny.train(device, precision, 4)?;
-    let (reference, _) = tiny.train(Device::Cpu, Precision::F32, 4)?;
-    agree("tiny losses", losses.into_iter().zip(reference), precision)?;
-    println!(
-        "train tiny, batch 16: {:.5} s",
-        tiny.train(device, precision, 50)?.1
-    );
-
-    let paper = Case::new("paper", Preset::Paper)?;
-    paper.predict(&folder, device, precision, if gpu { 16 } else { 1 })?;
-    if gpu {
-        println!(
-            "train paper, batch 4: {:.5} s",
-            paper.train(device, precision, 5)?.1
-        );
+    let mut prithvi = Architecture::default();
+    (prithvi.size, prithvi.token, prithvi.head) = (32, 16, Head::Prithvi { width: 16 });
+    for (head, architecture) in [("light", Architecture::default()), ("Prithvi", prithvi)] {
+        let reference = losses(architecture, CPU, CPU)?;
+        for (way, first, second) in [
+            ("here, then on the CPU", place, CPU),
+            ("on the CPU, then here", CPU, place),
+        ] {
+            let found = losses(architecture, first, second)?;
+            agree(
+                &format!("{head} head's losses, {way},"),
+                &found,
+                &reference,
+                place,
+            )?;
+        }
     }
-    Ok(())
+    let (batch, steps) = if gpu { (16, 5) } else { (1, 0) };
+    measure(folder.as_ref(), Preset::Tiny, place, 256, 50)?;
+    measure(folder.as_ref(), Preset::Paper, place, batch, steps)
+}
+
+fn main() {
+    if let Err(error) = run() {
+        eprintln!("{error}");
+        std::process::exit(1);
+    }
 }

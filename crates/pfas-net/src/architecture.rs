@@ -86,6 +86,12 @@ pub struct Architecture {
     pub classes: usize,
 }
 
+impl Default for Architecture {
+    fn default() -> Self {
+        Preset::default().into()
+    }
+}
+
 impl From<Preset> for Architecture {
     fn from(preset: Preset) -> Self {
         let stack = |width, depth, heads| Transformer {

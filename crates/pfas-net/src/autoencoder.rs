@@ -1,17 +1,12 @@
 //! The masked autoencoder, and pretraining on unlabelled patches.
 
-use ndarray::{Array2, Array3, ArrayView2};
-use rand::RngExt;
-use rand_chacha::ChaCha8Rng;
-use serde_json::{Value, json};
-use tch::{Reduction, Tensor};
+use ndarray::{Array3, ArrayView2};
+use serde::{Deserialize, Serialize};
+use tch::Tensor;
 
-use crate::checkpoint::Checksum;
-use crate::device::upload;
-use crate::error::require;
-use crate::layers::encoder::{self, Encoder, pick};
-use crate::layers::{decoder, transformer};
-use crate::training::{Run, Task};
+use crate::layers::{decoder, encoder};
+use crate::masking::Pass;
+use crate::training::Run;
 use crate::weights::{Layout, Tensors};
 use crate::{
     Architecture, Channels, Checkpoint, Device, Epoch, Error, Precision, Preset, Result, Schedule,
@@ -19,7 +14,8 @@ use crate::{
 };
 
 /// How the error of a reconstructed value is counted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Penalty {
     /// Huber's loss with delta 1, as in FOCUS.
@@ -46,6 +42,12 @@ pub struct Pretraining {
     pub precision: Precision,
     /// Where to keep the run's state, so that it can be resumed. By default it is not kept.
     pub checkpoint: Option<Checkpoint>,
+}
+
+impl Default for Pretraining {
+    fn default() -> Self {
+        Preset::default().into()
+    }
 }
 
 impl From<Preset> for Pretraining {
@@ -76,7 +78,7 @@ pub struct Reconstruction {
 }
 
 /// Prithvi's masked autoencoder, in main memory.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Autoencoder {
     pub(crate) architecture: Architecture,
     pub(crate) channels: Channels,
@@ -114,6 +116,16 @@ impl Autoencoder {
             channels,
             weights,
         })
+    }
+
+    /// The network's shape.
+    pub fn architecture(&self) -> &Architecture {
+        &self.architecture
+    }
+
+    /// The input channels and their normalisation.
+    pub fn channels(&self) -> &Channels {
+        &self.channels
     }
 
     /// The weights, by Prithvi's tensor names.
@@ -170,112 +182,12 @@ impl Autoencoder {
     }
 }
 
-/// An autoencoder's fixed parts on a device.
-struct Pass {
-    encoder: Encoder,
-    positions: Tensor,
-    tokens: usize,
-    visible: i64,
-    penalty: Penalty,
-}
-
-impl Pass {
-    fn new(autoencoder: &Autoencoder, settings: &Pretraining) -> Result<Self> {
-        let architecture = autoencoder.architecture;
-        let tokens = architecture.side().pow(2);
-        let visible = (tokens as f64 * (1.0 - settings.mask_ratio)) as usize;
-        let expected = format!("such that some of {tokens} tokens are hidden and some are not");
-        require(
-            (1..tokens).contains(&visible),
-            "mask_ratio",
-            settings.mask_ratio,
-            expected,
-        )?;
-        let encoder = Encoder::new(
-            architecture,
-            &autoencoder.channels,
-            settings.device,
-            settings.precision,
-        )?;
-        let device = encoder.device;
-        Ok(Self {
-            encoder,
-            positions: transformer::positions(
-                architecture.side(),
-                architecture.decoder.width,
-                device,
-            )?,
-            tokens,
-            visible: visible as i64,
-            penalty: settings.penalty,
-        })
-    }
-
-    fn forward(
-        &self,
-        tensors: &Tensors,
-        pieces: &Tensor,
-        noise: ArrayView2<f32>,
-    ) -> Result<Reconstruction> {
-        let values: Vec<f32> = noise.iter().copied().collect();
-        let noise = upload(&values, self.encoder.device)?
-            .f_view([noise.nrows() as i64, noise.ncols() as i64])?;
-        let expected = vec![pieces.size()[0], self.tokens as i64];
-        if noise.size() != expected {
-            return Err(Error::Shape {
-                what: "the noise (batch, token)",
-                found: noise.size(),
-                expected,
-            });
-        }
-        let order = noise.f_argsort(1, false)?;
-        let (visible, hidden) = (
-            order.f_narrow(1, 0, self.visible)?,
-            order.f_slice(1, self.visible, None, 1)?,
-        );
-        let latent = self.encoder.forward(tensors, pieces, Some(&visible))?;
-        let values = decoder::forward(
-            tensors,
-            &self.encoder.architecture,
-            &self.positions,
-            &latent,
-            &order,
-        )?;
-        let truth = pick(&pieces.f_flatten(2, 3)?, &hidden)?;
-        let loss = match self.penalty {
-            Penalty::Huber => values.f_huber_loss(&truth, Reduction::Mean, 1.0)?,
-            Penalty::Squared => values.f_mse_loss(&truth, Reduction::Mean)?,
-        };
-        Ok(Reconstruction {
-            hidden,
-            values,
-            loss,
-        })
-    }
-}
-
-impl Task for Pass {
-    type Item = Array3<f32>;
-
-    fn settings(&self) -> Value {
-        json!({ "visible": self.visible, "penalty": format!("{:?}", self.penalty) })
-    }
-
-    fn checksum(patch: &Array3<f32>, sum: &mut Checksum) {
-        sum.add(patch.view());
-    }
-
-    fn loss(
-        &self,
-        tensors: &Tensors,
-        batch: Vec<Array3<f32>>,
-        rng: &mut ChaCha8Rng,
-    ) -> Result<Option<Tensor>> {
-        let pieces = self
-            .encoder
-            .pieces_from_arrays(batch.iter().map(Array3::view))?;
-        let noise = Array2::from_shape_simple_fn((batch.len(), self.tokens), || rng.random());
-        Ok(Some(self.forward(tensors, &pieces, noise.view())?.loss))
+impl std::fmt::Debug for Autoencoder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Autoencoder")
+            .field("architecture", &self.architecture)
+            .field("channels", &self.channels.as_slice().len())
+            .finish_non_exhaustive()
     }
 }
 

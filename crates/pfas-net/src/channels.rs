@@ -21,7 +21,9 @@ pub struct Channel {
 }
 
 /// How [`Channels::fit`] scales a channel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Scale {
     /// Subtract the mean and divide by the standard deviation.
     Standardise,

@@ -23,8 +23,8 @@ const FORMAT: Format = Format {
 /// Where a training run keeps its state: the weights, the optimiser's moments and the average.
 ///
 /// If the file exists, training goes on from it, and ends with the same weights as an unbroken run
-/// on the same device and number of threads. It may also go on elsewhere. The file is replaced
-/// whole or not at all, at the end of an epoch, and is kept when training ends.
+/// on the same CPU and number of threads. It may also go on with another device or precision. The
+/// file is replaced whole or not at all, at the end of an epoch, and is kept when training ends.
 ///
 /// A file from a run with other settings, starting weights or data is an error, and is left alone.
 /// To tell, each patch is read once more at the start, with the seed 0.

@@ -1,4 +1,4 @@
-//! Model files and checkpoints: safetensors, with everything but the weights as JSON in one metadata entry.
+//! Model files: safetensors, with everything but the weights as JSON in one metadata entry.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,22 +1,14 @@
 //! Training a segmentation model on sparsely labelled patches.
 
-use ndarray::{Array3, aview1};
+use ndarray::Array3;
 use pfas_loss::FocusLoss;
-use rand::RngExt;
-use rand_chacha::ChaCha8Rng;
-use serde_json::{Value, json};
 use tch::Tensor;
 
-use crate::checkpoint::Checksum;
-use crate::device::upload;
 use crate::error::require;
 use crate::layers::encoder::Encoder;
-use crate::layers::{dropout, light_head, prithvi_head};
-use crate::training::{Run, Task};
-use crate::weights::Tensors;
-use crate::{
-    Cell, Checkpoint, Device, Epoch, Error, Head, Model, Precision, Preset, Result, Schedule,
-};
+use crate::segmentation::Segmentation;
+use crate::training::Run;
+use crate::{Checkpoint, Device, Epoch, Error, Model, Precision, Preset, Result, Schedule};
 
 /// A labelled cell of a patch. Cells without one, such as land, do not enter the loss.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,6 +54,12 @@ pub struct FineTuning {
     pub precision: Precision,
     /// Where to keep the run's state, so that it can be resumed. By default it is not kept.
     pub checkpoint: Option<Checkpoint>,
+}
+
+impl Default for FineTuning {
+    fn default() -> Self {
+        Preset::default().into()
+    }
 }
 
 impl From<Preset> for FineTuning {
@@ -156,145 +154,5 @@ impl Model {
         let mut trained = Self::from_weights(self.architecture, self.channels.clone(), weights)?;
         trained.notes = self.notes.clone();
         Ok(trained)
-    }
-}
-
-struct Segmentation<'a> {
-    encoder: &'a Encoder,
-    settings: &'a FineTuning,
-    regulariser: Option<&'a dyn Regulariser>,
-}
-
-impl Task for Segmentation<'_> {
-    type Item = Example;
-
-    fn settings(&self) -> Value {
-        json!({
-            "loss": self.settings.loss,
-            "channel_dropout": self.settings.channel_dropout,
-            "regulariser": self.regulariser.map(|regulariser| format!("{regulariser:?}")),
-        })
-    }
-
-    fn checksum(example: &Example, sum: &mut Checksum) {
-        sum.add(example.features.view());
-        for &Target {
-            row,
-            column,
-            class,
-            confidence,
-            weight,
-        } in &example.targets
-        {
-            sum.add(aview1(&[
-                row as f32,
-                column as f32,
-                class as f32,
-                confidence,
-                weight,
-            ]));
-        }
-    }
-
-    fn loss(
-        &self,
-        tensors: &Tensors,
-        mut batch: Vec<Example>,
-        rng: &mut ChaCha8Rng,
-    ) -> Result<Option<Tensor>> {
-        batch.retain(|example| !example.targets.is_empty());
-        if batch.is_empty() {
-            return Ok(None);
-        }
-        let (encoder, architecture) = (self.encoder, &self.encoder.architecture);
-        let (cells, labels, weights) = self.targets(&batch)?;
-        let pieces =
-            encoder.pieces_from_arrays(batch.iter().map(|example| example.features.view()))?;
-        let (patches, _, _, channels) = pieces.size4()?;
-        let pieces = dropout(
-            pieces,
-            &[patches, 1, 1, channels],
-            self.settings.channel_dropout,
-            Some(rng),
-        )?;
-        let tokens = encoder
-            .forward(tensors, &pieces, None)?
-            .f_slice(1, 1, None, 1)?;
-
-        let size = architecture.size;
-        let mut light = |cells: &[Cell]| {
-            light_head::forward(tensors, architecture, &tokens, &pieces, cells, Some(rng))
-        };
-        let (decoded, dense) = match (architecture.head, self.regulariser) {
-            (Head::Light { .. }, None) => (light(&cells)?, false),
-            (Head::Light { .. }, Some(_)) => (light(&Cell::all(batch.len(), size))?, true),
-            (Head::Prithvi { .. }, _) => (
-                prithvi_head::forward(tensors, architecture, &tokens, Some(rng))?,
-                true,
-            ),
-        };
-        let offset = |cell: &Cell| ((cell.patch * size + cell.row) * size + cell.column) as i64;
-        let mut terms = Vec::new();
-        for mut logits in decoded.logits {
-            if dense {
-                let offsets: Vec<i64> = cells.iter().map(offset).collect();
-                logits = logits.f_index_select(0, &upload(&offsets, encoder.device)?)?;
-            }
-            terms.push(
-                self.settings
-                    .loss
-                    .tensor_weighted_sum(&logits, &labels, &weights)?,
-            );
-        }
-        if let Some(regulariser) = self.regulariser {
-            let features = decoded
-                .features
-                .f_reshape([patches, size as i64, size as i64, -1])?;
-            terms.push(regulariser.penalty(&features, rng.random())?);
-        }
-        Ok(Some(Tensor::f_stack(&terms, 0)?.f_sum(None)?))
-    }
-}
-
-impl Segmentation<'_> {
-    /// A batch's labelled cells, with their labels and their weights in the loss.
-    fn targets(&self, batch: &[Example]) -> Result<(Vec<Cell>, Tensor, Tensor)> {
-        let (classes, device) = (self.encoder.architecture.classes, self.encoder.device);
-        let (mut cells, mut labels, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        for (patch, example) in batch.iter().enumerate() {
-            let total: f32 = example.targets.iter().map(|target| target.weight).sum();
-            for &Target {
-                row,
-                column,
-                class,
-                confidence,
-                weight,
-            } in &example.targets
-            {
-                require(
-                    class < classes,
-                    "a label",
-                    class,
-                    format_args!("below {classes}"),
-                )?;
-                require(
-                    (0.0..=1.0).contains(&confidence),
-                    "a confidence",
-                    confidence,
-                    "from 0 to 1",
-                )?;
-                require(
-                    weight.is_finite() && weight > 0.0,
-                    "a target's weight",
-                    weight,
-                    "above 0",
-                )?;
-                cells.push(Cell { patch, row, column });
-                labels.push(class as i64);
-                weights.push(confidence * weight / total / batch.len() as f32);
-            }
-        }
-        self.encoder.check_cells(&cells, batch.len())?;
-        Ok((cells, upload(&labels, device)?, upload(&weights, device)?))
     }
 }

@@ -24,6 +24,25 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
+//! # Finding libtorch
+//!
+//! Install libtorch 2.11.0 on Linux, and name its folder when you build. PyTorch's wheel will do:
+//!
+//! ```sh
+//! pip install --target ~/libtorch torch==2.11.0
+//! export LIBTORCH=~/libtorch/torch
+//! ```
+//!
+//! Put this `build.rs` beside your `Cargo.toml`. Your program then runs with nothing exported.
+//!
+//! ```no_run
+//! fn main() {
+//!     println!("cargo::rustc-link-arg=-Wl,-rpath,{}/lib", env!("LIBTORCH"));
+//! }
+//! ```
+//!
+//! The feature `doc-only` builds these pages with no libtorch.
+//!
 //! # By task
 //!
 //! | Task | Use |
@@ -33,7 +52,7 @@
 //! | Pretrain on unlabelled patches | [`Autoencoder::pretrain`], then [`Model::from_pretrained`] |
 //! | Start from Prithvi's published weights | [`Model::from_prithvi`], [`Channels::prithvi`] |
 //! | Go on pretraining terratorch's weights | [`read_weights`], [`Autoencoder::from_weights`] |
-//! | Train on labels | [`Model::fine_tune`], [`Schedule`] |
+//! | Train on labels | [`Model::fine_tune`], [`Schedule`], [`pfas_loss::FocusLoss`] |
 //! | Resume a run that was killed | [`Checkpoint`] |
 //! | Add a term of your own to the loss | [`Model::fine_tune_with`], [`Regulariser`] |
 //! | Choose a device and precision | [`Device`], [`Precision`] |
@@ -45,6 +64,7 @@
 //! Initial weights, order, masks and dropout come from the seed that you pass, never from libtorch's
 //! shared generator, so several threads can train at once. The last digits still depend on the
 //! processor and on [`tch::set_num_threads`], because libtorch splits its sums between threads.
+//! A GPU adds gradients in no fixed order, so there they differ from run to run.
 //!
 //! # The model file
 //!
@@ -53,25 +73,17 @@
 //! as in Prithvi: `encoder.*` as in terratorch, and `neck.*`, `decode_head.*` and `auxiliary_head.*`
 //! as in its fine-tuning code. The light head is `light_head.*`. Position tables are not stored.
 //!
-//! # libtorch
-//!
-//! Set `LIBTORCH` to libtorch 2.11.0 when you build; the `torch` folder of the Python wheel will do.
-//! For your program to find it at run time, depend on `torch-sys` too and add this `build.rs`:
-//!
-//! ```no_run
-//! if let Ok(folder) = std::env::var("DEP_TCH_LIBTORCH_LIB") {
-//!     println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
-//! }
-//! ```
-//!
-//! The feature `doc-only` builds these pages with no libtorch.
-//!
 //! # CUDA
 //!
 //! CUDA needs no linker flags: see [`link_cuda`]. It is linked, but has not yet been run or measured
 //! on a GPU. The example `net_check` compares a GPU's results with the CPU's and times both
-//! prediction and training. A training step is written not to wait for the GPU, so the next batch is
-//! read while it works.
+//! prediction and training. A training step does not wait for the GPU, so the next batch is read and
+//! copied while it works.
+
+#![allow(
+    clippy::needless_doctest_main,
+    reason = "the page shows a whole build.rs"
+)]
 
 mod architecture;
 mod autoencoder;
@@ -83,11 +95,13 @@ mod error;
 mod file;
 mod fine_tuning;
 mod layers;
+mod masking;
 mod model;
 mod network;
 mod optimiser;
 mod prithvi;
 mod schedule;
+mod segmentation;
 mod training;
 mod weights;
 
@@ -104,4 +118,8 @@ pub use model::{Calibration, Model};
 pub use network::{Cell, Network};
 pub use schedule::{Epoch, Schedule};
 pub use weights::Weights;
-pub use {ndarray, tch};
+pub use {ndarray, pfas_loss, tch};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -11,7 +11,7 @@ use crate::weights::Tensors;
 use crate::{Head, Result, Weights};
 
 /// A cell of one patch in a batch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
     /// The patch's place in the batch.
     pub patch: usize,
@@ -30,6 +30,11 @@ impl Cell {
             column: i % size,
         };
         (0..batch * size * size).map(cell).collect()
+    }
+
+    /// Its place in [`Self::all`].
+    pub(crate) fn index(&self, size: usize) -> usize {
+        (self.patch * size + self.row) * size + self.column
     }
 }
 
@@ -75,7 +80,7 @@ impl Network {
     /// [`Error::Shape`](crate::Error::Shape) for another size or number of channels.
     pub fn encode(&self, images: &Tensor) -> Result<Tensor> {
         let pieces = self.encoder.pieces_from_tensor(images)?;
-        self.encoder.forward(&self.tensors, &pieces, None)
+        self.encoder.forward(&self.tensors, &pieces)
     }
 
     /// Logits (batch, class, row, column) for images (batch, channel, row, column).
@@ -92,7 +97,8 @@ impl Network {
     }
 
     /// Logits (cell, class) at chosen cells of patches indexed (row, column, channel).
-    /// Other cells are not decoded, so ask only for those that you need, row by row.
+    /// Other cells are not decoded, so ask only for those that you need, row by row. On a GPU this
+    /// waits once, for the result; [`forward`](Self::forward) does not wait.
     ///
     /// # Errors
     /// A patch of another shape, or a cell outside the patches.
@@ -106,9 +112,7 @@ impl Network {
                 "at least 1",
             )?;
             self.encoder.check_cells(cells, patches.len())?;
-            let pieces = self
-                .encoder
-                .pieces_from_arrays(patches.iter().map(|patch| patch.view()))?;
+            let pieces = self.encoder.pieces_from_arrays(patches, None)?;
             let values = logits.as_slice_mut().expect("a new array is contiguous");
             self.decode(&pieces, cells)?
                 .f_copy_data(values, values.len())?;
@@ -117,19 +121,13 @@ impl Network {
     }
 
     fn decode(&self, pieces: &Tensor, cells: &[Cell]) -> Result<Tensor> {
-        let (tensors, architecture) = (&self.tensors, &self.encoder.architecture);
-        let tokens = self
-            .encoder
-            .forward(tensors, pieces, None)?
-            .f_slice(1, 1, None, 1)?;
-        match &self.folded {
-            Some(head) => head.forward(tensors, architecture, &tokens, cells),
-            None => Ok(
-                light_head::forward(tensors, architecture, &tokens, pieces, cells, None)?
-                    .logits
-                    .remove(0),
-            ),
-        }
+        let (tensors, encoder) = (&self.tensors, &self.encoder);
+        let Some(head) = &self.folded else {
+            let mut decoded = light_head::forward(tensors, encoder, pieces, cells, None)?;
+            return Ok(decoded.logits.remove(0));
+        };
+        let tokens = encoder.forward(tensors, pieces)?.f_slice(1, 1, None, 1)?;
+        head.forward(tensors, &encoder.architecture, &tokens, cells)
     }
 }
 
@@ -173,6 +171,7 @@ mod tests {
             &network.tensors,
             &architecture,
             &tokens.slice(1, 1, None, 1),
+            &Cell::all(2, 80),
             None,
         );
         let plain = Vec::<Vec<f32>>::try_from(&plain.unwrap().logits[0]).unwrap();

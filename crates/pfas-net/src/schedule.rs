@@ -45,7 +45,7 @@ impl Default for Schedule {
 }
 
 /// What training reports after each epoch. A resumed run first reports those that were done before.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Epoch {
     /// Epochs done.

@@ -95,7 +95,7 @@ impl Run<'_> {
                 0,
                 "at least 1",
             )?;
-            let loss = self.mean_loss(&steps, done)?;
+            let loss = self.read_mean(&steps, done)?;
             losses.push(loss);
             if let Some(checkpoint) = self.checkpoint
                 && (done == schedule.epochs
@@ -121,15 +121,18 @@ impl Run<'_> {
         let norm = optimiser.step(loss, rate)?;
         let loss = loss.f_detach()?.f_add(&norm.f_sub(&norm)?)?;
         if !self.encoder.device.is_cuda() {
-            self.mean_loss(std::slice::from_ref(&loss), epoch)?;
+            self.read(&loss, epoch)?;
         }
         Ok(loss)
     }
 
-    fn mean_loss(&self, losses: &[Tensor], epoch: usize) -> Result<f64> {
-        let loss = Tensor::f_stack(losses, 0)?
-            .f_mean(None)?
-            .f_double_value(&[])?;
+    fn read_mean(&self, losses: &[Tensor], epoch: usize) -> Result<f64> {
+        self.read(&Tensor::f_stack(losses, 0)?.f_mean(None)?, epoch)
+    }
+
+    /// Waits for a loss, and refuses one that is not finite.
+    fn read(&self, loss: &Tensor, epoch: usize) -> Result<f64> {
+        let loss = loss.f_double_value(&[])?;
         if loss.is_finite() {
             return Ok(loss);
         }

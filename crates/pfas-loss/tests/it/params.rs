@@ -84,3 +84,11 @@ fn bad_arguments_are_refused() {
         "noise model",
     );
 }
+
+#[test]
+fn public_types_have_the_usual_traits() {
+    fn plain<T: std::fmt::Debug + Clone + Send + Sync + serde::Serialize>() {}
+    fn error<T: std::error::Error + Send + Sync>() {}
+    plain::<(FocusLoss, NoiseModel, pfas_loss::Bound)>();
+    error::<pfas_loss::Error>();
+}

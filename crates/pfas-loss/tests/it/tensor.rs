@@ -131,8 +131,8 @@ fn bad_tensors_are_refused() {
     assert_refused(flat(Tensor::new(), label(0)), "undefined");
     assert_refused(flat(zeros(&[3, 2]), label(0)), "shape of the labels");
     assert_refused(flat(zeros(&[1, 2]), zeros(&[1])), "type of the labels");
-    assert_refused(flat(zeros(&[1, 2]), label(2)), "out of bounds");
-    assert_refused(flat(zeros(&[1, 2]), label(-1)), "out of bounds");
+    assert_refused(flat(zeros(&[1, 2]), label(2)), "out of range");
+    assert_refused(flat(zeros(&[1, 2]), label(-1)), "out of range");
 
     for confidence in [f32::NAN, -0.1, 1.5] {
         let mut batch = Batch::land(1, 2, 1, 2);

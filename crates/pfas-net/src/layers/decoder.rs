@@ -1,9 +1,9 @@
 //! The masked autoencoder's decoder.
 
+use ndarray::ArrayView2;
 use tch::{Kind, Tensor};
 
-use super::encoder::pick;
-use super::{linear, transformer};
+use super::{indices, linear, rows, transformer};
 use crate::weights::{Init, Layout, Tensors};
 use crate::{Architecture, Result};
 
@@ -33,9 +33,9 @@ pub fn forward(
     architecture: &Architecture,
     positions: &Tensor,
     latent: &Tensor,
-    order: &Tensor,
+    order: ArrayView2<usize>,
 ) -> Result<Tensor> {
-    let (batch, tokens) = order.size2()?;
+    let (batch, tokens) = (order.nrows() as i64, order.ncols() as i64);
     let known = latent.size()[1];
     let hidden = tokens + 1 - known;
     let blanks = tensors
@@ -48,14 +48,19 @@ pub fn forward(
         ],
         1,
     )?;
-    let positions = pick(&positions.f_expand([batch, -1, -1], false)?, order)?;
+    let positions = rows(positions, order.iter().copied())?.f_view([batch, tokens, -1])?;
     // The class token's position code is zero.
     let x = x.f_add(&positions.f_constant_pad_nd([0, 0, 1, 0])?)?;
-    let x = transformer::forward(tensors, "decoder.decoder_", architecture.decoder, x)?;
-    let values = linear(
+    let each = order.ncols() + 1;
+    let wanted = (0..order.nrows() * each).filter(|row| row % each >= known as usize);
+    let wanted = indices(wanted, x.device())?;
+    let x = transformer::forward(
         tensors,
-        "decoder.decoder_pred",
-        &x.f_narrow(1, known, hidden)?,
+        "decoder.decoder_",
+        architecture.decoder,
+        x,
+        Some(&wanted),
     )?;
-    Ok(values.f_to_kind(Kind::Float)?)
+    let values = linear(tensors, "decoder.decoder_pred", &x)?.f_to_kind(Kind::Float)?;
+    Ok(values.f_view([batch, hidden, -1])?)
 }

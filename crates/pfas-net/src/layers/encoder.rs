@@ -5,11 +5,12 @@
 
 use std::cell::RefCell;
 
-use ndarray::ArrayView3;
+use ndarray::{ArrayView2, ArrayView3};
 use tch::{Kind, Tensor};
 
-use super::{product, transformer, upload};
+use super::{indices, product, rows, transformer};
 use crate::channels::check_shape;
+use crate::device::{Staging, send, upload};
 use crate::error::require;
 use crate::weights::{Init, Layout, Tensors};
 use crate::{Architecture, Cell, Channels, Device, Error, Precision, Result};
@@ -37,8 +38,7 @@ pub struct Encoder {
     means: Vec<f32>,
     scales: Vec<f32>,
     largest: RefCell<Vec<f32>>,
-    /// Kept between batches, since fresh memory costs more to touch than to fill.
-    buffer: RefCell<Vec<f32>>,
+    staging: RefCell<Staging>,
     positions: Tensor,
 }
 
@@ -61,7 +61,7 @@ impl Encoder {
             means,
             scales,
             largest: RefCell::new(vec![0.0; run]),
-            buffer: RefCell::default(),
+            staging: RefCell::default(),
             positions: transformer::positions(
                 architecture.side(),
                 architecture.encoder.width,
@@ -93,8 +93,7 @@ impl Encoder {
             });
         }
         let by_channel = |values: &[f32]| upload(&values[..channels as usize], self.device);
-        Ok(images
-            .f_to_device(self.device)?
+        Ok(send(images.shallow_clone(), self.device)?
             .f_to_kind(Kind::Float)?
             .f_reshape([batch, channels, side, token, side, token])?
             .f_permute([0, 2, 4, 3, 5, 1])?
@@ -105,50 +104,47 @@ impl Encoder {
             .f_nan_to_num_(0.0, 0.0, 0.0)?)
     }
 
-    /// Pieces from one or more raw (row, column, channel) arrays, in one pass over them.
-    pub fn pieces_from_arrays<'a>(
+    /// Pieces from one or more raw (row, column, channel) arrays, in one pass over them. They last
+    /// until the next call. `mask` (patch, channel) multiplies the normalised values.
+    pub fn pieces_from_arrays(
         &self,
-        patches: impl ExactSizeIterator<Item = ArrayView3<'a, f32>>,
+        patches: &[ArrayView3<f32>],
+        mask: Option<&[f32]>,
     ) -> Result<Tensor> {
-        let Architecture { size, token, .. } = self.architecture;
-        let (side, run, channels) = (
-            self.architecture.side(),
-            self.means.len(),
-            self.channels.as_slice().len(),
-        );
-        let length = size * side * run;
-        let (mut values, mut largest) = (self.buffer.borrow_mut(), self.largest.borrow_mut());
-        let total = patches.len() * length;
-        for (index, patch) in patches.enumerate() {
-            check_shape(patch, [size, size, channels])?;
-            if values.len() < total {
-                values.resize(total, 0.0);
+        let (size, channels) = (self.architecture.size, self.channels.as_slice().len());
+        for patch in patches {
+            check_shape(patch.view(), [size, size, channels])?;
+        }
+        let (length, ones) = (size * size * channels, vec![1.0; channels]);
+        let fill = |values: &mut [f32]| {
+            for (index, values) in values.chunks_exact_mut(length).enumerate() {
+                let gains = mask.map_or(&ones[..], |mask| &mask[index * channels..][..channels]);
+                self.cut(patches[index].view(), gains, values);
             }
-            for (row, line) in patch.outer_iter().enumerate() {
-                // The rows of a slice of a larger array are contiguous, and so are not copied.
+        };
+        let values = (self.staging.borrow_mut()).fill(patches.len() * length, self.device, fill)?;
+        let [side, token, channels] = self.dimensions();
+        Ok(values.f_view([-1, side * side, token * token, channels])?)
+    }
 
-                let line = line.as_standard_layout();
-                let line = line.as_slice().expect("it is in standard layout");
-                for (across, raw) in line.chunks_exact(run).enumerate() {
-                    let at = index * length
-                        + ((row / token * side + across) * token + row % token) * run;
-                    normalise(
-                        raw,
-                        &self.means,
-                        &self.scales,
-                        &mut values[at..at + run],
-                        &mut largest,
-                    );
-                }
+    /// Writes one patch's pieces.
+    fn cut(&self, patch: ArrayView3<f32>, gains: &[f32], values: &mut [f32]) {
+        let (side, token, run) = (
+            self.architecture.side(),
+            self.architecture.token,
+            self.means.len(),
+        );
+        let (gains, mut largest) = (gains.repeat(token), self.largest.borrow_mut());
+        for (row, line) in patch.outer_iter().enumerate() {
+            // The rows of a slice of a larger array are contiguous, and so are not copied.
+            let line = line.as_standard_layout();
+            let line = line.as_slice().expect("it is in standard layout");
+            for (across, raw) in line.chunks_exact(run).enumerate() {
+                let at = ((row / token * side + across) * token + row % token) * run;
+                let factors = [&self.means[..], &self.scales, &gains];
+                normalise(raw, factors, &mut values[at..at + run], &mut largest);
             }
         }
-        let [side, token, channels] = self.dimensions();
-        Ok(upload(&values[..total], self.device)?.f_view([
-            -1,
-            side * side,
-            token * token,
-            channels,
-        ])?)
     }
 
     /// The channel that has lain the most standard deviations from its mean in any array, and how many.
@@ -177,55 +173,99 @@ impl Encoder {
         })
     }
 
-    /// Encodes pieces, or only the tokens that `visible` (batch, n) lists. The class token comes
-    /// first in the result.
-    pub fn forward(
+    /// Encodes pieces, to (batch, 1 + token, width) with the class token first.
+    pub fn forward(&self, tensors: &Tensors, pieces: &Tensor) -> Result<Tensor> {
+        let (batch, tokens, ..) = pieces.size4()?;
+        let rows = self.encode(tensors, &pieces.f_flatten(2, 3)?, &self.positions, None)?;
+        Ok(rows.f_view([batch, 1 + tokens, -1])?)
+    }
+
+    /// The tokens (wanted, width) that [`Self::forward`] gives at `wanted`, which counts the tokens of
+    /// one patch after another, without class tokens.
+    pub fn forward_at(
         &self,
         tensors: &Tensors,
         pieces: &Tensor,
-        visible: Option<&Tensor>,
+        wanted: &[usize],
     ) -> Result<Tensor> {
-        let pieces = pieces.f_flatten(2, 3)?;
-        let (pieces, positions) = match visible {
-            Some(visible) => (
-                pick(&pieces, visible)?,
-                self.positions.f_index(&[Some(visible)])?,
-            ),
-            None => (pieces, self.positions.shallow_clone()),
-        };
+        let tokens = self.architecture.side().pow(2);
+        let wanted = wanted.iter().map(|token| token + token / tokens + 1);
+        let wanted = indices(wanted, self.device)?;
+        self.encode(
+            tensors,
+            &pieces.f_flatten(2, 3)?,
+            &self.positions,
+            Some(&wanted),
+        )
+    }
+
+    /// As [`Self::forward`], from only the tokens that `visible` (batch, n) lists for each patch.
+    pub fn forward_visible(
+        &self,
+        tensors: &Tensors,
+        pieces: &Tensor,
+        visible: ArrayView2<usize>,
+    ) -> Result<Tensor> {
+        let shape = [visible.nrows() as i64, visible.ncols() as i64, -1];
+        let positions = rows(&self.positions, visible.iter().copied())?.f_view(shape)?;
+        let rows = self.encode(tensors, &pick(pieces, visible)?, &positions, None)?;
+        Ok(rows.f_view([shape[0], 1 + shape[1], -1])?)
+    }
+
+    /// From values (batch, token, value) to rows, as [`transformer::forward`] gives them.
+    fn encode(
+        &self,
+        tensors: &Tensors,
+        values: &Tensor,
+        positions: &Tensor,
+        wanted: Option<&Tensor>,
+    ) -> Result<Tensor> {
         // A convolution whose stride equals its kernel is a matrix product.
         let (kernel, bias) = tensors.affine(EMBEDDING);
         let kernel = kernel.f_permute([0, 2, 3, 4, 1])?.f_flatten(1, -1)?;
-        let tokens = product(tensors, &pieces, &kernel, bias)?.f_add(&positions)?;
+        let tokens = product(tensors, values, &kernel, bias)?.f_add(positions)?;
         let class = tensors
             .get("encoder", "cls_token")
             .f_expand([tokens.size()[0], -1, -1], false)?;
         let tokens = Tensor::f_cat(&[class, tokens], 1)?;
-        transformer::forward(tensors, "encoder.", self.architecture.encoder, tokens)
+        transformer::forward(
+            tensors,
+            "encoder.",
+            self.architecture.encoder,
+            tokens,
+            wanted,
+        )
     }
 }
 
-fn normalise(raw: &[f32], means: &[f32], scales: &[f32], out: &mut [f32], largest: &mut [f32]) {
+/// `(raw - mean) * scale * gain`, or 0 where that is missing. `largest` follows the sizes before the gain.
+fn normalise(raw: &[f32], factors: [&[f32]; 3], out: &mut [f32], largest: &mut [f32]) {
     let count = raw.len();
-    let (means, scales) = (&means[..count], &scales[..count]);
+    let [means, scales, gains] = factors.map(|factor| &factor[..count]);
     let (out, largest) = (&mut out[..count], &mut largest[..count]);
     for i in 0..count {
         let value = (raw[i] - means[i]) * scales[i];
-        out[i] = if value.abs() < f32::INFINITY {
+        let value = if value.abs() < f32::INFINITY {
             value
         } else {
             0.0
         };
-        largest[i] = if out[i].abs() > largest[i] {
-            out[i].abs()
+        largest[i] = if value.abs() > largest[i] {
+            value.abs()
         } else {
             largest[i]
         };
+        out[i] = value * gains[i];
     }
 }
 
-/// The rows of (batch, token, value) that `tokens` (batch, n) lists.
-pub fn pick(x: &Tensor, tokens: &Tensor) -> Result<Tensor> {
-    let batch = Tensor::f_arange(x.size()[0], (Kind::Int64, x.device()))?.f_unsqueeze(1)?;
-    Ok(x.f_index(&[Some(&batch), Some(tokens)])?)
+/// The values (batch, n, value) of the tokens that `tokens` (batch, n) lists for each patch of pieces.
+pub fn pick(pieces: &Tensor, tokens: ArrayView2<usize>) -> Result<Tensor> {
+    let (batch, each, ..) = pieces.size4()?;
+    let place = |((patch, _), token): ((usize, usize), &usize)| patch * each as usize + token;
+    let picked = rows(
+        &pieces.f_view([batch * each, -1])?,
+        tokens.indexed_iter().map(place),
+    )?;
+    Ok(picked.f_view([batch, tokens.ncols() as i64, -1])?)
 }

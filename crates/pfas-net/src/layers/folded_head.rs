@@ -10,7 +10,7 @@
 use tch::{Kind, Tensor};
 
 use super::prithvi_head::{BATCH_NORM_EPSILON, activate};
-use super::{product, upload};
+use super::{indices, product, rows};
 use crate::weights::Tensors;
 use crate::{Architecture, Cell, Result};
 
@@ -127,7 +127,6 @@ impl FoldedHead {
         quarters: &Tensor,
         cells: &[Cell],
     ) -> Result<Tensor> {
-        let device = quarters.device();
         let around: Vec<_> = cells
             .iter()
             .map(|cell| blocks_around(architecture, cell))
@@ -138,14 +137,9 @@ impl FoldedHead {
 
         let mut features = Vec::new();
         for same in blocks.chunk_by(|a, b| a.place == b.place) {
-            let rows: Vec<i64> = same.iter().map(|block| block.quarter as i64).collect();
+            let parents = rows(quarters, same.iter().map(|block| block.quarter))?;
             let (weight, bias) = &self.to_block[same[0].place];
-            let enlarged = product(
-                tensors,
-                &quarters.f_index_select(0, &upload(&rows, device)?)?,
-                weight,
-                bias,
-            )?;
+            let enlarged = product(tensors, &parents, weight, bias)?;
             features.push(activate(tensors, "neck.fpn2", &enlarged)?);
         }
         // A last row of zeros stands for any block outside the patch.
@@ -163,12 +157,8 @@ impl FoldedHead {
                     blocks.partition_point(|&other| other < block)
                 })
             };
-            let rows: Vec<i64> = same
-                .iter()
-                .flat_map(|&index| around[index])
-                .map(|block| row(block) as i64)
-                .collect();
-            let (rows, place) = (upload(&rows, device)?, place(&same[0]));
+            let rows = same.iter().flat_map(|&index| around[index]).map(row);
+            let (rows, place) = (indices(rows, quarters.device())?, place(&same[0]));
             let inputs = features
                 .f_index_select(0, &rows)?
                 .f_view([same.len() as i64, -1])?;
@@ -182,10 +172,10 @@ impl FoldedHead {
             logits.push(hidden.f_linear(&kernel.f_flatten(1, 3)?, Some(class_bias))?);
         }
         let mut ranks = vec![0; cells.len()];
-        (0_i64..)
-            .zip(order)
-            .for_each(|(rank, index)| ranks[index] = rank);
-        Ok(Tensor::f_cat(&logits, 0)?.f_index_select(0, &upload(&ranks, device)?)?)
+        for (rank, index) in order.into_iter().enumerate() {
+            ranks[index] = rank;
+        }
+        rows(&Tensor::f_cat(&logits, 0)?, ranks.into_iter())
     }
 }
 

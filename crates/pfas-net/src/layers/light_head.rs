@@ -3,7 +3,9 @@
 use rand_chacha::ChaCha8Rng;
 use tch::Tensor;
 
-use super::{Decoded, dropout, full_linear, upload};
+use super::encoder::Encoder;
+use super::stencil::Stencil;
+use super::{Decoded, dropout, full_linear, rows};
 use crate::weights::{Init, Layout, Tensors};
 use crate::{Architecture, Cell, Result};
 
@@ -30,16 +32,16 @@ pub fn layout(layout: &mut Layout, architecture: &Architecture, channels: usize,
     );
 }
 
-/// Decodes cells from tokens (batch, token, width) and the cells' own values among the encoder's
-/// pieces. It is small, so it keeps 32 bits.
+/// Decodes cells from the tokens around them and their own values among the pieces. The encoder is
+/// asked for those tokens alone. The head is small, so it keeps 32 bits.
 pub fn forward(
     tensors: &Tensors,
-    architecture: &Architecture,
-    tokens: &Tensor,
+    encoder: &Encoder,
     pieces: &Tensor,
     cells: &[Cell],
     rng: Option<&mut ChaCha8Rng>,
 ) -> Result<Decoded> {
+    let (architecture, patches) = (&encoder.architecture, pieces.size()[0] as usize);
     let (side, token) = (architecture.side(), architecture.token);
     // How far into its patch's pieces a cell lies, for each row and each column.
     let down: Vec<usize> = (0..architecture.size)
@@ -48,19 +50,15 @@ pub fn forward(
     let across: Vec<usize> = (0..architecture.size)
         .map(|column| column / token * token * token + column % token)
         .collect();
-    let offset = |cell: &Cell| {
-        (cell.patch * architecture.size.pow(2) + down[cell.row] + across[cell.column]) as i64
-    };
-    let offsets = upload(
-        &cells.iter().map(offset).collect::<Vec<_>>(),
-        pieces.device(),
-    )?;
-    let values = pieces.f_flatten(0, 2)?.f_index_select(0, &offsets)?;
+    let offset =
+        |cell: &Cell| cell.patch * architecture.size.pow(2) + down[cell.row] + across[cell.column];
+    let values = rows(&pieces.f_flatten(0, 2)?, cells.iter().map(offset))?;
 
-    let context = full_linear(tensors, "light_head.context", tokens)?;
-    let (batch, _, width) = context.size3()?;
-    let context = dropout(context, &[batch, 1, width], CONTEXT_DROPOUT, rng)?;
-    let context = interpolate(&context.f_flatten(0, 1)?, architecture, cells)?;
+    let stencil = Stencil::new(architecture, patches, cells);
+    let tokens = encoder.forward_at(tensors, pieces, &stencil.tokens)?;
+    let context = full_linear(tensors, "light_head.context", &tokens)?;
+    let owners = stencil.tokens.iter().map(|token| token / (side * side));
+    let context = stencil.apply(&dropout(&context, owners, patches, CONTEXT_DROPOUT, rng)?)?;
     let features = full_linear(tensors, "light_head.cell", &values)?
         .f_add_(&context)?
         .f_gelu("none")?;
@@ -72,65 +70,77 @@ pub fn forward(
     })
 }
 
-/// Bilinear interpolation between token centres, at the cells' centres.
-fn interpolate(tokens: &Tensor, architecture: &Architecture, cells: &[Cell]) -> Result<Tensor> {
-    let side = architecture.side();
-    let neighbours: Vec<[(usize, f32); 2]> = (0..architecture.size)
-        .map(|cell| {
-            let at = ((cell as f32 + 0.5) / architecture.token as f32 - 0.5).max(0.0);
-            [
-                (at as usize, 1.0 - at.fract()),
-                ((at as usize + 1).min(side - 1), at.fract()),
-            ]
-        })
-        .collect();
-    let (mut indices, mut shares) = (Vec::new(), Vec::new());
-    for cell in cells {
-        for (row, down) in neighbours[cell.row] {
-            for (column, across) in neighbours[cell.column] {
-                indices.push(((cell.patch * side + row) * side + column) as i64);
-                shares.push(down * across);
-            }
-        }
-    }
-    let device = tokens.device();
-    let (indices, shares) = (upload(&indices, device)?, upload(&shares, device)?);
-    let starts =
-        Tensor::f_arange_start_step(0, 4 * cells.len() as i64, 4, (tch::Kind::Int64, device))?;
-    // A bag is a weighted sum of rows, made with no copy of them.
-    const SUM: i64 = 0;
-    Ok(Tensor::f_embedding_bag(
-        tokens,
-        &indices,
-        &starts,
-        false,
-        SUM,
-        false,
-        Some(shares),
-        false,
-    )?
-    .0)
-}
-
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng};
+
     use super::*;
-    use crate::Preset;
+    use crate::layers::dropout_mask;
+    use crate::{Channels, Device, Model, Precision, Preset};
+
+    /// Every token and every cell, with libtorch's own resize and dropout as a plain product.
+    fn dense(tensors: &Tensors, encoder: &Encoder, images: &Tensor, mask: &[f32]) -> Tensor {
+        let layer = |name: &str, x: &Tensor| {
+            full_linear(tensors, &format!("light_head.{name}"), x).unwrap()
+        };
+        let pieces = encoder.pieces_from_tensor(images).unwrap();
+        let tokens = encoder.forward(tensors, &pieces).unwrap().narrow(1, 1, 16);
+        let context = layer("context", &tokens) * Tensor::from_slice(mask).view([3, 1, 32]);
+        let context = context.view([3, 4, 4, 32]).permute([0, 3, 1, 2]);
+        let context = context.upsample_bilinear2d([16, 16], false, None, None);
+        let values = pieces
+            .view([3, 4, 4, 4, 4, 6])
+            .transpose(2, 3)
+            .reshape([3, 16, 16, 6]);
+        let features = (layer("cell", &values) + context.permute([0, 2, 3, 1])).gelu("none");
+        (layer("classify", &features) + layer("direct", &values)).view([-1, 2])
+    }
 
     #[test]
-    fn interpolation_equals_libtorchs_dense_resize() {
-        let architecture = Architecture::from(Preset::Tiny);
-        let tokens = Tensor::arange(2 * 16 * 3, tch::kind::FLOAT_CPU)
-            .sin()
-            .view([32, 3]);
-        let sparse = interpolate(&tokens, &architecture, &Cell::all(2, 16)).unwrap();
-        let dense = tokens.view([2, 4, 4, 3]).permute([0, 3, 1, 2]);
-        let dense = dense.upsample_bilinear2d([16, 16], false, None, None);
-        assert!(sparse.allclose(
-            &dense.permute([0, 2, 3, 1]).reshape([-1, 3]),
-            0.0,
-            1e-6,
-            false
-        ));
+    fn logits_and_gradients_at_chosen_cells_equal_the_dense_networks() {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let mut model = Model::new(Preset::Tiny.into(), Channels::prithvi(), 0).unwrap();
+        // No zero weight may hide a fault.
+        for values in model.weights.values_mut() {
+            values.mapv_inplace(|value| value + rng.random_range(-0.2..0.2));
+        }
+        let encoder = Encoder::new(
+            model.architecture,
+            &model.channels,
+            Device::Cpu,
+            Precision::F32,
+        );
+        let encoder = encoder.unwrap();
+        let tensors = Tensors::new(&model.weights, encoder.device, encoder.kind).unwrap();
+        let weights = Vec::from_iter(tensors.by_name.values().map(|w| w.set_requires_grad(true)));
+        let gradients = |logits: &Tensor| {
+            Tensor::run_backward(&[logits.sin().mean(None)], &weights, false, false)
+        };
+        let images = Tensor::arange(3 * 6 * 256, tch::kind::FLOAT_CPU).sin() * 3e3;
+        let images = images.view([3, 6, 16, 16]);
+        let pieces = encoder.pieces_from_tensor(&images).unwrap();
+        let mask = dropout_mask(3 * 32, CONTEXT_DROPOUT, &mut rng.clone()).unwrap();
+
+        let all = Cell::all(3, 16);
+        for chosen in [
+            Vec::from_iter(0..all.len()),
+            vec![767, 0, 119, 119, 600],
+            vec![300],
+        ] {
+            let cells = Vec::from_iter(chosen.iter().map(|&index| all[index]));
+            let sparse = forward(&tensors, &encoder, &pieces, &cells, Some(&mut rng.clone()));
+            let sparse = &sparse.unwrap().logits[0];
+            let plain = dense(&tensors, &encoder, &images, &mask);
+            let plain = rows(&plain, chosen.into_iter()).unwrap();
+            assert!(sparse.allclose(&plain, 1e-5, 1e-5, false));
+            let pairs = gradients(sparse).into_iter().zip(gradients(&plain));
+            for (name, (sparse, plain)) in tensors.by_name.keys().zip(pairs) {
+                let size = plain.abs().max().double_value(&[]);
+                assert!(
+                    size > 0.0 && sparse.allclose(&plain, 0.0, 1e-4 * size, false),
+                    "{name}"
+                );
+            }
+        }
     }
 }

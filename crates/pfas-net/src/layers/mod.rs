@@ -8,6 +8,7 @@ pub(crate) mod encoder;
 pub(crate) mod folded_head;
 pub(crate) mod light_head;
 pub(crate) mod prithvi_head;
+mod stencil;
 pub(crate) mod transformer;
 
 use rand::RngExt;
@@ -22,7 +23,7 @@ use crate::weights::Tensors;
 pub(crate) struct Decoded {
     /// Each head's logits (cell, class).
     pub logits: Vec<Tensor>,
-    /// What the main head's classifier was given, with the features on the last axis.
+    /// What the main head's classifier was given, (cell, feature).
     pub features: Tensor,
 }
 
@@ -53,20 +54,36 @@ fn layer_norm(tensors: &Tensors, name: &str, x: &Tensor, epsilon: f64) -> Result
     Ok(x.f_layer_norm(weight.size(), Some(weight), Some(bias), epsilon, true)?)
 }
 
-/// Zeroes a share of the elements of a mask of `shape`, rescales the rest, and multiplies `x` by it.
+/// `count` factors: a share of them 0, and the rest such that their mean is 1. There are none, and
+/// nothing is drawn, if the share is 0.
+pub(crate) fn dropout_mask(count: usize, share: f64, rng: &mut ChaCha8Rng) -> Option<Vec<f32>> {
+    let kept = (1.0 / (1.0 - share)) as f32;
+    let draw = |_| if rng.random_bool(share) { 0.0 } else { kept };
+    (share > 0.0).then(|| (0..count).map(draw).collect())
+}
+
+/// Drops a share of the features of `x` (row, feature), the same ones in all rows of a patch.
 /// Without a generator, that is outside training, `x` is unchanged.
-pub(crate) fn dropout(
-    x: Tensor,
-    shape: &[i64],
+fn dropout(
+    x: &Tensor,
+    patch_of_row: impl Iterator<Item = usize>,
+    patches: usize,
     share: f64,
     rng: Option<&mut ChaCha8Rng>,
 ) -> Result<Tensor> {
-    let Some(rng) = rng.filter(|_| share > 0.0) else {
-        return Ok(x);
+    let (_, width) = x.size2()?;
+    let Some(mask) = rng.and_then(|rng| dropout_mask(patches * width as usize, share, rng)) else {
+        return Ok(x.shallow_clone());
     };
-    let kept = (1.0 / (1.0 - share)) as f32;
-    let mask: Vec<f32> = (0..shape.iter().product())
-        .map(|_: i64| if rng.random_bool(share) { 0.0 } else { kept })
-        .collect();
-    Ok(x.f_mul(&upload(&mask, x.device())?.f_view(shape)?)?)
+    let mask = upload(&mask, x.device())?.f_view([-1, width])?;
+    Ok(x.f_mul(&rows(&mask, patch_of_row)?)?)
+}
+
+/// These rows of a matrix.
+pub(crate) fn rows(matrix: &Tensor, rows: impl Iterator<Item = usize>) -> Result<Tensor> {
+    Ok(matrix.f_index_select(0, &indices(rows, matrix.device())?)?)
+}
+
+pub(crate) fn indices(values: impl Iterator<Item = usize>, device: tch::Device) -> Result<Tensor> {
+    upload(&Vec::from_iter(values.map(|value| value as i64)), device)
 }

@@ -3,9 +3,9 @@
 use rand_chacha::ChaCha8Rng;
 use tch::{Kind, Tensor};
 
-use super::{Decoded, dropout, layer_norm};
+use super::{Decoded, dropout, layer_norm, rows};
 use crate::weights::{Init, Layout, Tensors};
-use crate::{Architecture, Result};
+use crate::{Architecture, Cell, Result};
 
 pub const BATCH_NORM_EPSILON: f64 = 1e-5;
 const STAGES: [&str; 2] = ["neck.fpn1", "neck.fpn2"];
@@ -48,12 +48,13 @@ pub fn layout(layout: &mut Layout, architecture: &Architecture, width: usize) {
     }
 }
 
-/// Decodes every cell, in storage order, from tokens (batch, token, width). In training the
-/// auxiliary head's logits follow the main head's.
+/// Decodes cells from tokens (batch, token, width). In training the auxiliary head's logits follow
+/// the main head's. A batch norm needs every cell, so only the classifiers are spared the others.
 pub fn forward(
     tensors: &Tensors,
     architecture: &Architecture,
     tokens: &Tensor,
+    cells: &[Cell],
     mut rng: Option<&mut ChaCha8Rng>,
 ) -> Result<Decoded> {
     let training = rng.is_some();
@@ -79,20 +80,13 @@ pub fn forward(
                 )?
                 .f_relu()?;
         }
-        let x = x.f_permute([0, 2, 3, 1])?.f_to_kind(Kind::Float)?;
-        let (batch, .., width) = x.size4()?;
-        let dropped = dropout(
-            x.shallow_clone(),
-            &[batch, 1, 1, width],
-            0.1,
-            rng.as_deref_mut(),
-        )?;
+        let places = cells.iter().map(|cell| cell.index(architecture.size));
+        let x = rows(&x.f_permute([0, 2, 3, 1])?.f_flatten(0, 2)?, places)?;
+        let x = x.f_to_kind(Kind::Float)?;
+        let (owners, patches) = (cells.iter().map(|cell| cell.patch), tokens.size()[0]);
+        let dropped = dropout(&x, owners, patches as usize, 0.1, rng.as_deref_mut())?;
         let (kernel, bias) = tensors.affine(&format!("{head}.conv_seg"));
-        logits.push(
-            dropped
-                .f_flatten(0, 2)?
-                .f_linear(&kernel.f_flatten(1, 3)?, Some(bias))?,
-        );
+        logits.push(dropped.f_linear(&kernel.f_flatten(1, 3)?, Some(bias))?);
         features.push(x);
     }
     Ok(Decoded {

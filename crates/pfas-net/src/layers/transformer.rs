@@ -24,39 +24,49 @@ pub fn layout(layout: &mut Layout, prefix: &str, stack: Transformer) {
     layout.norm(&format!("{prefix}norm"), width);
 }
 
-/// Runs the stack on (batch, token, width).
-pub fn forward(tensors: &Tensors, prefix: &str, stack: Transformer, x: Tensor) -> Result<Tensor> {
+/// Runs the stack on (batch, token, width), and gives a row for each token of each patch.
+///
+/// With `wanted`, it gives only those rows. Tokens stop mixing at the last attention, so from there
+/// on the others are never computed.
+pub fn forward(
+    tensors: &Tensors,
+    prefix: &str,
+    stack: Transformer,
+    x: Tensor,
+    wanted: Option<&Tensor>,
+) -> Result<Tensor> {
     let (batch, tokens, width) = x.size3()?;
     // On a matrix, a linear layer is one operation and not three, which counts in a small network.
     let mut x = x.f_reshape([-1, width])?;
     for index in 0..stack.depth {
         let name = |part: &str| format!("{prefix}blocks.{index}.{part}");
         let normed = layer_norm(tensors, &name("norm1"), &x, EPSILON)?;
-        let qkv = linear(tensors, &name("attn.qkv"), &normed)?
-            .f_view([batch, tokens, 3, stack.heads as i64, -1])?
-            .f_permute([2, 0, 3, 1, 4])?
-            .f_unbind(0)?;
-        let (q, k, v) = (&qkv[0], &qkv[1], &qkv[2]);
-        let attended = Tensor::f_scaled_dot_product_attention(
-            q,
-            k,
-            v,
-            None::<Tensor>,
-            0.0,
-            false,
-            None,
-            false,
-        )?
-        .f_transpose(1, 2)?
-        .f_reshape([-1, width])?;
+        let qkv = linear(tensors, &name("attn.qkv"), &normed)?;
+        let qkv = qkv.f_view([batch, tokens, 3 * stack.heads as i64, -1])?;
+        let mut attended = attend(&qkv)?.f_reshape([-1, width])?;
+        if let Some(wanted) = wanted.filter(|_| index + 1 == stack.depth) {
+            attended = attended.f_index_select(0, wanted)?;
+            x = x.f_index_select(0, wanted)?;
+        }
         x = x.f_add(&linear(tensors, &name("attn.proj"), &attended)?)?;
 
         let normed = layer_norm(tensors, &name("norm2"), &x, EPSILON)?;
         let hidden = linear(tensors, &name("mlp.fc1"), &normed)?.f_gelu("none")?;
         x = x.f_add(&linear(tensors, &name("mlp.fc2"), &hidden)?)?;
     }
-    Ok(layer_norm(tensors, &format!("{prefix}norm"), &x, EPSILON)?
-        .f_view([batch, tokens, width])?)
+    layer_norm(tensors, &format!("{prefix}norm"), &x, EPSILON)
+}
+
+/// Fused attention, from (batch, token, query, key or value head, feature) to (batch, token, head,
+/// feature).
+fn attend(qkv: &Tensor) -> Result<Tensor> {
+    // Cut before they are turned, the three gradients join in the linear layer's own order.
+    let parts = qkv.f_chunk(3, 2)?;
+    let [q, k, v] = [0, 1, 2].map(|part| parts[part].f_transpose(1, 2));
+    let (mask, causal, grouped) = (None::<Tensor>, false, false);
+    let attended =
+        Tensor::f_scaled_dot_product_attention(&q?, &k?, &v?, mask, 0.0, causal, None, grouped)?;
+    Ok(attended.f_transpose(1, 2)?)
 }
 
 /// The sine and cosine codes, (token, width), of one frame of `side` x `side` tokens.

@@ -104,6 +104,23 @@ fn pretraining_resumes_to_the_same_weights() {
 }
 
 #[test]
+fn a_run_goes_on_at_another_precision() {
+    let (unbroken, _) = train(&stored_model(), &settings(None), usize::MAX).unwrap();
+    let (folder, start) = (tempfile::tempdir().unwrap(), stored_model());
+    let mut resumable = settings(Some(&folder.path().join("run")));
+    resumable.precision = Precision::Bf16;
+    assert!(train(&start, &resumable, INTO_THIRD_EPOCH).is_err());
+    resumable.precision = Precision::F32;
+    let (resumed, _) = train(&start, &resumable, 8 + 2 * 8).unwrap();
+    let distance = |other: &Model| -> f32 {
+        let pairs = unbroken.weights().values().zip(other.weights().values());
+        pairs.map(|(a, b)| (a - b).pow2().sum()).sum::<f32>().sqrt()
+    };
+    let share = distance(&resumed) / distance(&start);
+    assert!(share > 0.0 && share < 0.1, "{share}");
+}
+
+#[test]
 fn format_version_1_resumes() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run");

@@ -1,4 +1,4 @@
-use pfas_net::{Device, Error, link_cuda, tch};
+use pfas_net::{Device, Error, Precision, link_cuda, tch};
 
 #[test]
 fn cuda_is_linked_wherever_libtorch_has_it() {
@@ -38,7 +38,10 @@ fn cuda_never_falls_back_to_the_cpu() {
 }
 
 #[test]
-fn devices_parse() {
+fn devices_and_precisions_parse() {
+    assert_eq!("bf16".parse::<Precision>().unwrap(), Precision::Bf16);
+    let refusal = "f16".parse::<Precision>().unwrap_err().to_string();
+    assert!(refusal.contains("auto, f32 or bf16"), "{refusal}");
     assert_eq!("CUDA".parse::<Device>().unwrap(), Device::Cuda);
     assert!(
         "gpu"

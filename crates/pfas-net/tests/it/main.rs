@@ -29,3 +29,20 @@ fn fixture(name: &str) -> std::path::PathBuf {
         .iter()
         .collect()
 }
+
+#[test]
+fn public_types_have_the_usual_traits() {
+    use pfas_net::*;
+    use serde::{Serialize, de::DeserializeOwned};
+
+    fn plain<T: std::fmt::Debug + Clone + Send + Sync>() {}
+    fn stored<T: std::fmt::Debug + Clone + Send + Sync + Serialize + DeserializeOwned>() {}
+    fn movable<T: std::fmt::Debug + Send>() {}
+    fn error<T: std::error::Error + Send + Sync>() {}
+    plain::<(Model, Autoencoder, FineTuning, Pretraining, Checkpoint)>();
+    plain::<(Example, Target, Cell, Format)>();
+    stored::<(Architecture, Preset, Channels, Scale, Calibration)>();
+    stored::<(Schedule, Epoch, Penalty, Device, Precision)>();
+    movable::<(Network, Reconstruction)>();
+    error::<Error>();
+}

@@ -224,6 +224,23 @@ fn chosen_cells_equal_the_dense_output() {
 }
 
 #[test]
+fn a_call_leaves_no_trace_in_the_next() {
+    let (network, waves) = (
+        untrained().on(Device::Cpu).unwrap(),
+        [1, 2, 3].map(|seed| wave(16, seed)),
+    );
+    let cell = [Cell {
+        patch: 0,
+        row: 3,
+        column: 14,
+    }];
+    let first = network.logits(&[waves[0].view()], &cell).unwrap();
+    let other = network.logits(&[waves[1].view(), waves[2].view()], &cell);
+    assert_ne!(first, other.unwrap());
+    assert_eq!(first, network.logits(&[waves[0].view()], &cell).unwrap());
+}
+
+#[test]
 fn the_layout_of_a_patch_in_memory_changes_nothing() {
     let (network, large) = (untrained().on(Device::Cpu).unwrap(), wave(24, 3));
     let patch = large.slice(ndarray::s![2..18, 5..21, ..]);

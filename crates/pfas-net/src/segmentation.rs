@@ -1,0 +1,150 @@
+//! The loss of a batch of labelled patches, which fine-tuning minimises.
+
+use ndarray::aview1;
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+use tch::Tensor;
+
+use crate::checkpoint::Checksum;
+use crate::device::upload;
+use crate::error::require;
+use crate::layers::encoder::Encoder;
+use crate::layers::{dropout_mask, light_head, prithvi_head, rows};
+use crate::training::Task;
+use crate::weights::Tensors;
+use crate::{Cell, Example, FineTuning, Head, Regulariser, Result, Target};
+
+pub(crate) struct Segmentation<'a> {
+    pub encoder: &'a Encoder,
+    pub settings: &'a FineTuning,
+    pub regulariser: Option<&'a dyn Regulariser>,
+}
+
+impl Task for Segmentation<'_> {
+    type Item = Example;
+
+    fn settings(&self) -> Value {
+        json!({
+            "loss": self.settings.loss,
+            "channel_dropout": self.settings.channel_dropout,
+            "regulariser": self.regulariser.map(|regulariser| format!("{regulariser:?}")),
+        })
+    }
+
+    fn checksum(example: &Example, sum: &mut Checksum) {
+        sum.add(example.features.view());
+        for &Target {
+            row,
+            column,
+            class,
+            confidence,
+            weight,
+        } in &example.targets
+        {
+            sum.add(aview1(&[
+                row as f32,
+                column as f32,
+                class as f32,
+                confidence,
+                weight,
+            ]));
+        }
+    }
+
+    fn loss(
+        &self,
+        tensors: &Tensors,
+        mut batch: Vec<Example>,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Option<Tensor>> {
+        batch.retain(|example| !example.targets.is_empty());
+        if batch.is_empty() {
+            return Ok(None);
+        }
+        let (encoder, architecture) = (self.encoder, &self.encoder.architecture);
+        let (cells, labels, weights) = self.targets(&batch)?;
+        let (patches, size) = (batch.len(), architecture.size);
+        let channels = encoder.channels.as_slice().len();
+        let mask = dropout_mask(patches * channels, self.settings.channel_dropout, rng);
+        let features = Vec::from_iter(batch.iter().map(|example| example.features.view()));
+        let pieces = encoder.pieces_from_arrays(&features, mask.as_deref())?;
+
+        let all = self.regulariser.map(|_| Cell::all(patches, size));
+        let wanted = all.as_ref().unwrap_or(&cells);
+        let decoded = match architecture.head {
+            Head::Light { .. } => {
+                light_head::forward(tensors, encoder, &pieces, wanted, Some(rng))?
+            }
+            Head::Prithvi { .. } => {
+                let tokens = encoder.forward(tensors, &pieces)?.f_slice(1, 1, None, 1)?;
+                prithvi_head::forward(tensors, architecture, &tokens, wanted, Some(rng))?
+            }
+        };
+        let mut terms = Vec::new();
+        for mut logits in decoded.logits {
+            if all.is_some() {
+                logits = rows(&logits, cells.iter().map(|cell| cell.index(size)))?;
+            }
+            terms.push(
+                self.settings
+                    .loss
+                    .tensor_weighted_sum(&logits, &labels, &weights)?,
+            );
+        }
+        if let Some(regulariser) = self.regulariser {
+            let features =
+                decoded
+                    .features
+                    .f_reshape([patches as i64, size as i64, size as i64, -1])?;
+            terms.push(regulariser.penalty(&features, rng.random())?);
+        }
+        let first = terms.remove(0);
+        Ok(Some(
+            terms.iter().try_fold(first, |sum, term| sum.f_add(term))?,
+        ))
+    }
+}
+
+impl Segmentation<'_> {
+    /// A batch's labelled cells, with their labels and their weights in the loss.
+    fn targets(&self, batch: &[Example]) -> Result<(Vec<Cell>, Tensor, Tensor)> {
+        let (classes, device) = (self.encoder.architecture.classes, self.encoder.device);
+        let (mut cells, mut labels, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        for (patch, example) in batch.iter().enumerate() {
+            let total: f32 = example.targets.iter().map(|target| target.weight).sum();
+            for &Target {
+                row,
+                column,
+                class,
+                confidence,
+                weight,
+            } in &example.targets
+            {
+                require(
+                    class < classes,
+                    "a label",
+                    class,
+                    format_args!("below {classes}"),
+                )?;
+                require(
+                    (0.0..=1.0).contains(&confidence),
+                    "a confidence",
+                    confidence,
+                    "from 0 to 1",
+                )?;
+                require(
+                    weight.is_finite() && weight > 0.0,
+                    "a target's weight",
+                    weight,
+                    "above 0",
+                )?;
+                cells.push(Cell { patch, row, column });
+                labels.push(class as i64);
+                weights.push(confidence * weight / total / batch.len() as f32);
+            }
+        }
+        self.encoder.check_cells(&cells, batch.len())?;
+        Ok((cells, upload(&labels, device)?, upload(&weights, device)?))
+    }
+}
