@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use pfas_map::{Report, RiskModel, Study};
+use pfas_map::{Report, RiskModel, Shard, Study};
 
 /// Apply a model that `map` saved.
 ///
@@ -24,6 +24,9 @@ struct Arguments {
     /// A table of sample_id, longitude and latitude to score, on mapped water or not
     #[arg(long, value_name = "CSV")]
     points: Option<PathBuf>,
+    /// Map only part I of N, counted from 1, into risk-I-of-N.tif; a finished part is skipped
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["points", "leaflet", "alongside"])]
+    shard: Option<Shard>,
     #[command(flatten)]
     page: page::Page,
     #[command(flatten)]
@@ -35,6 +38,7 @@ fn predict(
         study,
         model,
         points,
+        shard,
         page,
         common,
     }: Arguments,
@@ -43,11 +47,11 @@ fn predict(
         Study::read(study, common.data.as_deref())?,
         RiskModel::load(model)?,
     );
-    match points {
-        Some(points) => {
-            pfas_map::predict_points(&study, &model, &points, &common.out, &common.run())
-        }
-        None => pfas_map::predict(&study, &model, &common.out, &page.on(common.run())),
+    let (out, run) = (&common.out, common.run());
+    match (points, shard) {
+        (Some(points), _) => pfas_map::predict_points(&study, &model, &points, out, &run),
+        (_, Some(shard)) => pfas_map::predict_shard(&study, &model, shard, out, &run),
+        _ => pfas_map::predict(&study, &model, out, &page.on(run)),
     }
 }
 

@@ -12,7 +12,7 @@ use clap::{ArgGroup, Parser};
 use pfas_chem::{LabOptions, Sample, Unit};
 use pfas_forensics::{Classification, Classifier, ClassifierParams, Library};
 use pfas_map::guidance::Resemblance;
-use pfas_map::{Experiment, Landscape, Method, Report, RiskModel, Study, Survey, synthetic};
+use pfas_map::{Experiment, Landscape, Method, Report, RiskModel, Run, Study, Survey, synthetic};
 
 /// List leads for each sample that is above the standard.
 ///
@@ -48,6 +48,8 @@ fn trace(arguments: Arguments) -> pfas_map::Result<Report> {
         &arguments.common.out,
         arguments.page.on(arguments.common.run()),
     );
+    let known = arguments.library.iter().chain(&arguments.classifier);
+    let run = known.fold(run, Run::protect);
     let (study, model) = if let Some(path) = &arguments.study {
         let study = Study::read(path, arguments.common.data.as_deref())?;
         (

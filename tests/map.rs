@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::Command;
 
 use common::{data, example};
+use pfas_map::pfas_geo::RasterSource;
 use pfas_map::{Landscape, Study, Survey, synthetic};
 
 fn output(command: &mut Command) -> String {
@@ -114,6 +115,57 @@ fn map_then_predict_then_compare() {
             && String::from_utf8_lossy(&refused.stderr).starts_with("error: study.toml")
     );
     assert!(!path("never").exists());
+}
+
+#[test]
+fn parts_made_under_gnu_parallel_mosaic_into_exactly_the_whole_map() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    synthetic::watershed(folder.path(), 288, 1).unwrap();
+    // Smaller cells, so that flow crosses tiles, and few of them water, so that it is quick.
+    let study = fs::read_to_string(path("study.toml")).unwrap();
+    let study = study.replace("cell_m = 60.0", "cell_m = 16.0");
+    let study = study.replace("drained_km2 = 0.4", "drained_km2 = 3.0\nland_cover = false");
+    fs::write(path("study.toml"), study + "\n[training]\nepochs = 1\nnetworks = 1\npretraining_epochs = 0\n[folds]\ncount = 3\n").unwrap();
+    let run = |mut command: Command, arguments: &str| {
+        output(
+            command
+                .current_dir(folder.path())
+                .args(arguments.split(' ')),
+        )
+    };
+    run(example("map"), "study.toml --out whole");
+    let parts = || {
+        let mut parallel = Command::new("parallel");
+        parallel
+            .args(["--quote", "--jobs", "3"])
+            .env("RAYON_NUM_THREADS", "1");
+        parallel.arg(example("predict").get_program());
+        let arguments =
+            "study.toml --model whole/model.safetensors --out parts --shard {}/5 ::: 5 4 3 2 1";
+        run(parallel, arguments)
+    };
+    assert_eq!(parts().matches("water cells mapped").count(), 5);
+    assert_eq!(parts().matches("finished already").count(), 5);
+
+    for name in ["risk", "uncertainty", "applicability", "unexplained"] {
+        let names = [1, 2, 3, 4, 5].map(|part| format!("parts/{name}-{part}-of-5.tif"));
+        run(
+            Command::new("gdalbuildvrt"),
+            &format!("{name}.vrt {}", names.join(" ")),
+        );
+        run(
+            Command::new("gdal_translate"),
+            &format!("{name}.vrt {name}.tif"),
+        );
+        let [mosaic, whole] = ["", "whole/"].map(|folder| {
+            let source = RasterSource::open(path(&format!("{folder}{name}.tif"))).unwrap();
+            let values = source.read_continuous(source.grid()).unwrap();
+            values.map(|value| value.is_finite().then_some(*value))
+        });
+        assert!(whole.grid().rows() > 1024 && whole.as_slice().iter().flatten().count() > 1000);
+        assert!(mosaic == whole, "{name}");
+    }
 }
 
 #[test]

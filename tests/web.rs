@@ -142,7 +142,7 @@ fn the_page_works_in_a_browser() {
     let special: [&dyn Fn(Cell) -> bool; 4] = [
         &|cell| applicable[cell] == 0.0,
         &|cell| unexplained[cell] == 1.0,
-        &|cell| !sources.upstream(grid.centre(cell)).is_empty(),
+        &|cell| !sources.upstream(grid.centre(cell)).unwrap().is_empty(),
         &|(row, col)| row >= 256 && col >= 256,
     ];
     cells.extend(special.map(|holds| water.iter().find(|&&cell| holds(cell)).unwrap()));
@@ -160,7 +160,7 @@ fn the_page_works_in_a_browser() {
             "unexplained": unexplained[cell] == 1.0,
             "call": f64::from(risk[cell]) >= model.threshold(),
             "nearest": name(sources.nearest(centre).unwrap().source),
-            "upstream": sources.upstream(centre).first().map(|link| name(link.source)),
+            "upstream": sources.upstream(centre).unwrap().first().map(|link| name(link.source)),
             "degrees": to_degrees.point(centre).unwrap().x_y(),
         })
     };

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use pfas_map::{Device, Progress, Report, Run};
+use pfas_map::{Device, Precision, Progress, Report, Run};
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -18,6 +18,16 @@ pub struct Common {
     /// Where networks run: auto, cpu or cuda
     #[arg(long, default_value = "auto")]
     device: Device,
+    /// The numbers that networks multiply; bf16 is faster on recent GPUs and keeps two to three digits
+    #[arg(long, default_value = "auto")]
+    precision: Numbers,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Numbers {
+    Auto,
+    F32,
+    Bf16,
 }
 
 impl Common {
@@ -26,7 +36,9 @@ impl Common {
         let style = ProgressStyle::with_template("{msg:28} {bar:40} {percent:>3}% {elapsed}");
         let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
         let shown = Mutex::new((String::new(), 0));
-        Run::default().device(self.device).progress(
+        let run = Run::default().device(self.device);
+        let precision = [Precision::Auto, Precision::F32, Precision::Bf16][self.precision as usize];
+        run.precision(precision).progress(
             move |Progress {
                       stage, done, total, ..
                   }| {

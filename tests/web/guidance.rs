@@ -84,7 +84,7 @@ fn unexplained_risk_and_upstream_facilities_agree_with_brute_force() {
     let landscape = &MAPPED.landscape;
     let (grid, flow, sources) = (
         landscape.grid(),
-        landscape.flow().unwrap(),
+        landscape.flow().unwrap().unwrap(),
         Sources::new(landscape).unwrap(),
     );
     let (risk, unexplained) = (raster("risk.tif"), raster("unexplained.tif"));
@@ -97,7 +97,7 @@ fn unexplained_risk_and_upstream_facilities_agree_with_brute_force() {
             .take_while(|step| step.total_metres <= 20_000.0)
         {
             paths.push(grid.centre(step.cell));
-            let links = sources.upstream(grid.centre(step.cell));
+            let links = sources.upstream(grid.centre(step.cell)).unwrap();
             let groups = |source: usize| &sources.all()[source].groups;
             // A facility lies up to 43 m from its cell's centre.
             let nearer = links
@@ -183,13 +183,8 @@ fn guided_samples_find_more_exceedances_in_michigan() {
         settings
     };
     let settings = [(0.5, None), (1.0, None), (0.0, None), (0.5, Some(16_000.0))];
-    let rehearsal = Rehearsal {
-        known: 100,
-        budget: 50,
-        repeats: 8,
-        seed: 0,
-        planners: settings.iter().map(planner).collect(),
-    };
+    let mut rehearsal = Rehearsal::default();
+    rehearsal.planners = settings.iter().map(planner).collect();
     let trials = Experiment::new(&landscape, &survey, &run)
         .unwrap()
         .rehearse(&rehearsal)

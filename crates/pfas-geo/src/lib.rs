@@ -83,7 +83,9 @@ pub use crs::{Crs, Units};
 pub use error::{Error, Result};
 pub use grid::{CellSize, Grid};
 #[cfg(feature = "gdal")]
-pub use io::{CogValue, CogWriter, Feature, Layer, RasterSource, Stamp, Transform, stamps, write_cog};
+pub use io::{
+    CogValue, CogWriter, Feature, Layer, RasterSource, Stamp, Transform, stamps, write_cog,
+};
 pub use legend::{Class, ClassId, CoverKind, Legend};
 pub use memory::MAX_POINTS;
 pub use raster::Raster;

@@ -25,6 +25,16 @@ pub enum Error {
         /// What the system reported.
         cause: std::io::Error,
     },
+    /// Text names no [`Method`](crate::Method) or [`Shard`](crate::Shard).
+    #[error("{name} must be {expected}, not {value:?}")]
+    Parameter {
+        /// What the parameter is.
+        name: &'static str,
+        /// What it may be, in words.
+        expected: String,
+        /// The text given.
+        value: String,
+    },
     /// A table, a lab file or a standard was refused.
     #[error(transparent)]
     Chem(#[from] pfas_chem::Error),

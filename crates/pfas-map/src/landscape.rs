@@ -1,27 +1,34 @@
 //! A study's land, water and facilities, read a window at a time.
 
+use std::path::Path;
+use std::sync::OnceLock;
+
 use pfas_geo::distance::PointSet;
-use pfas_geo::hydrology::{Flow, FlowGrid};
+use pfas_geo::hydrology::{Drainage, Flow, FlowGrid};
 use pfas_geo::{Cell, ClassId, Grid, Layer, Legend, Raster, RasterSource, Shapes, Window, water};
 
 use crate::features::Maker;
 use crate::inputs::facilities;
 use crate::inputs::region::Outline;
-use crate::{Error, Exclusion, FacilityGroup, Result, Study};
+use crate::learning::baselines::once;
+use crate::terrain::Router;
+use crate::{Exclusion, FacilityGroup, Result, Run, Study};
 
-/// Flow is not local, so directions and drained areas are held for the whole grid.
+/// The most cells whose directions are given all at once.
 const MAX_FLOW_CELLS: usize = 400_000_000;
 
 /// Everything of a study but its samples: enough to make features anywhere.
 ///
-/// Rasters stay on disk and are read by window, from any number of threads.
+/// Rasters stay on disk and are read by window, from any number of threads. So does the flow of a
+/// large grid, in a temporary file of five bytes a cell.
 #[derive(Debug)]
 pub struct Landscape {
     study: Study,
     outline: Outline,
     cover: RasterSource,
     dem: Option<RasterSource>,
-    drainage: Option<(FlowGrid, Raster<f32>)>,
+    drainage: Option<Drainage>,
+    whole_flow: OnceLock<FlowGrid>,
     water: Option<Shapes>,
     groups: Vec<FacilityGroup>,
     dischargers: PointSet,
@@ -50,8 +57,13 @@ impl Landscape {
     ///
     /// # Errors
     /// Any setting out of range, and any file that is unreadable, has no coordinate system or does
-    /// not reach the region. A facility group with no members. Terrain on over 400 million cells.
+    /// not reach the region. A facility group with no members.
     pub fn open(study: &Study) -> Result<Self> {
+        Self::open_for(study, &Run::default(), None)
+    }
+
+    /// As [`open`](Self::open), with progress, and with the flow kept in a folder for other runs.
+    pub(crate) fn open_for(study: &Study, run: &Run, shared: Option<&Path>) -> Result<Self> {
         study.training.check(study)?;
         Maker::check(study)?;
         let outline = Outline::read(study)?;
@@ -63,11 +75,10 @@ impl Landscape {
         let groups = facilities::read(study, grid, &mut exclusions)?;
         let dischargers = PointSet::new(grid.crs(), facilities::discharging(study, &groups))?;
 
-        let drainage = drainage(study, grid, dem.as_ref())?;
         if let Some(area) = study.water.drained_km2 {
             study.require_positive("water.drained_km2", area)?;
             study.require(
-                drainage.is_some(),
+                dem.is_some() || study.terrain.d8.is_some(),
                 "water.drained_km2 needs terrain.dem or terrain.d8",
             )?;
         }
@@ -77,18 +88,21 @@ impl Landscape {
                 .shapes()
         };
         let water = study.water.file.as_deref().map(read_water).transpose()?;
-        let maker = Maker::new(
+        let router = Router {
             study,
             grid,
-            &groups,
-            drainage.as_ref().map(|(flow, _)| flow),
-        );
+            dem: dem.as_ref(),
+            run,
+        };
+        let drainage = router.drainage(shared)?;
+        let maker = Maker::new(study, &groups, drainage.is_some());
         Ok(Self {
             study: study.clone(),
             outline,
             cover,
             dem,
             drainage,
+            whole_flow: OnceLock::new(),
             water,
             groups,
             dischargers,
@@ -122,9 +136,29 @@ impl Landscape {
         &self.groups
     }
 
-    /// The flow directions of the whole grid, if the study has terrain.
-    pub fn flow(&self) -> Option<&FlowGrid> {
-        self.drainage.as_ref().map(|(flow, _)| flow)
+    /// The flow, to read by window or to trace, if the study has terrain.
+    pub fn drainage(&self) -> Option<&Drainage> {
+        self.drainage.as_ref()
+    }
+
+    /// The flow directions of the whole grid, if the study has terrain. The first call reads them
+    /// into memory, at a byte a cell.
+    ///
+    /// # Errors
+    /// The grid has over 400 million cells, or the flow cannot be read.
+    pub fn flow(&self) -> Result<Option<&FlowGrid>> {
+        let read = |drainage: &Drainage| {
+            let cells = self.grid().cell_count();
+            self.study.require(
+                cells <= MAX_FLOW_CELLS,
+                format_args!(
+                    "the grid has {cells} cells, and the rules and transport methods hold the flow of at most {MAX_FLOW_CELLS}; leave them out, or raise grid.cell_m"
+                ),
+            )?;
+            Ok(FlowGrid::new(drainage.flows(self.grid().whole())?)?)
+        };
+        let whole = |drainage| once(&self.whole_flow, || read(drainage));
+        self.drainage().map(whole).transpose()
     }
 
     /// The facility rows that were left out.
@@ -141,15 +175,12 @@ impl Landscape {
         let (mut flow, mut drained_km2) = (None, None);
         let mut water = water::from_land_cover(&cover, self.legend())
             .map(|&wet| wet && self.study.water.land_cover);
-        if let Some((directions, drained)) = &self.drainage {
-            let drained = drained.crop(window, f32::NAN)?;
+        if let Some(drainage) = &self.drainage {
+            let drained = drainage.drained_km2(window)?;
             if let Some(least) = self.study.water.drained_km2 {
                 water = water.zip_map(&drained, |&wet, &area| wet || area >= least as f32)?;
             }
-            (flow, drained_km2) = (
-                Some(directions.flows().crop(window, Flow::Missing)?),
-                Some(drained),
-            );
+            (flow, drained_km2) = (Some(drainage.flows(window)?), Some(drained));
         }
         if let Some(shapes) = &self.water {
             water = water.zip_map(&shapes.mask_touched(cover.grid())?, |&a, &b| a || b)?;
@@ -200,59 +231,4 @@ impl Landscape {
     pub(crate) fn has_land_cover(&self, cell: Cell) -> Result<bool> {
         Ok(self.cover(Window::around(cell, 1))?[(0, 0)].is_some())
     }
-}
-
-fn drainage(
-    study: &Study,
-    grid: &Grid,
-    dem: Option<&RasterSource>,
-) -> Result<Option<(FlowGrid, Raster<f32>)>> {
-    let terrain = &study.terrain;
-    study.require(
-        terrain.d8.is_some() == terrain.encoding.is_some(),
-        "terrain.d8 and terrain.encoding go together",
-    )?;
-    study.require(
-        grid.cell_count() <= MAX_FLOW_CELLS || (dem.is_none() && terrain.d8.is_none()),
-        format_args!(
-            "the grid has {} cells, and flow is routed on at most {MAX_FLOW_CELLS}; map one basin at a time, or raise grid.cell_m",
-            grid.cell_count()
-        ),
-    )?;
-    let (flow, file) = match (terrain.d8.as_ref().zip(terrain.encoding), dem) {
-        (Some((file, encoding)), _) => (
-            RasterSource::open(study.locate(file))?.read_d8(grid, encoding)?,
-            study.locate(file),
-        ),
-        (None, Some(dem)) => (
-            {
-                let mut heights = dem.read_continuous(grid)?;
-                pfas_geo::hydrology::fill_depressions_in_place(&mut heights)?;
-                FlowGrid::from_filled_dem(&heights)?
-            },
-            dem.path().into(),
-        ),
-        (None, None) => return Ok(None),
-    };
-    if flow
-        .flows()
-        .as_slice()
-        .iter()
-        .all(|&flow| flow == Flow::Missing)
-    {
-        return Err(Error::input(
-            file,
-            "it has no data in the region; check its coordinate system",
-        ));
-    }
-    let cell_km2 = (study.grid.cell_m / 1e3).powi(2);
-    let area = |&cells: &u32| {
-        if cells == 0 {
-            f32::NAN
-        } else {
-            (f64::from(cells) * cell_km2) as f32
-        }
-    };
-    let drained = flow.accumulation()?.map(area);
-    Ok(Some((flow, drained)))
 }

@@ -28,6 +28,7 @@
 //! | Task | Use |
 //! |---|---|
 //! | Go from a study to a folder of results | [`map`], [`predict`], [`predict_points`] |
+//! | Map a continent in independent parts | [`predict_shard`], [`Shard`] |
 //! | Compare methods, or repeat the paper's experiments | [`compare`], [`answer`], [`experiments`] |
 //! | Read or change a study | [`Study`], [`study`] |
 //! | Make features for any window | [`Landscape::layers`], [`Landscape::features`] |
@@ -35,9 +36,10 @@
 //! | Validate methods, or fit one | [`Experiment`], [`Method`], [`HeldOut`] |
 //! | Save, load and run a model | [`RiskModel`], [`Predictor`] |
 //! | Plan samples, sum risk over zones, find leads | [`guidance`], [`trace`] |
-//! | Choose a device, show progress, resume | [`Run`] |
+//! | Choose a device and precision, show progress, resume | [`Run`] |
 //! | Generate a study with a known answer | [`synthetic`] |
 
+mod digest;
 mod error;
 pub mod experiments;
 mod features;
@@ -49,8 +51,10 @@ mod learning;
 mod model;
 mod outputs;
 mod run;
+mod shard;
 pub mod study;
 pub mod synthetic;
+mod terrain;
 mod tiling;
 mod web;
 
@@ -64,6 +68,7 @@ pub use jobs::experiment::{Question, answer};
 pub use jobs::map::{map, predict};
 pub use jobs::points::predict_points;
 pub use jobs::report::Report;
+pub use jobs::shard::predict_shard;
 pub use jobs::trace::trace;
 pub use landscape::{Landscape, Layers};
 pub use learning::experiment::Experiment;
@@ -71,7 +76,12 @@ pub use learning::method::Method;
 pub use learning::validation::HeldOut;
 pub use model::predictor::{Prediction, Predictor};
 pub use model::{Card, FORMAT_VERSION, RiskModel};
-pub use pfas_net::Device;
+pub use pfas_net::{Device, Precision};
 pub use run::{Progress, Run};
+pub use shard::Shard;
 pub use study::Study;
-pub use {ndarray, pfas_geo};
+pub use {ndarray, pfas_chem, pfas_eval, pfas_geo, pfas_loss, pfas_net, pfas_priors};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use pfas_net::{Architecture, Device, Head, tch};
+use pfas_net::{Architecture, Device, Head, Model, Network, Precision, tch};
 
 use crate::Result;
 
@@ -22,13 +22,15 @@ pub struct Progress<'a> {
 
 type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
-/// Settings that change no result: the device, a folder to resume from, a progress callback, and
-/// what the web map draws on.
+/// Settings that are no part of a study: the device and precision, a folder to resume from, a
+/// progress callback, and what the web map draws on.
 ///
 /// Work is spread over as many threads as rayon has. Results do not depend on their number.
 #[derive(Clone, Default)]
 pub struct Run {
     pub(crate) device: Device,
+    pub(crate) precision: Precision,
+    pub(crate) protected: Vec<PathBuf>,
     pub(crate) resume: Option<PathBuf>,
     pub(crate) leaflet: Option<PathBuf>,
     pub(crate) alongside: Vec<PathBuf>,
@@ -40,6 +42,20 @@ impl Run {
     #[must_use]
     pub fn device(self, device: Device) -> Self {
         Self { device, ..self }
+    }
+
+    /// Trains and runs networks at this precision, which changes their last digits.
+    #[must_use]
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// Names an input of your own, so that a job refuses to write a result over it. The files of the
+    /// study and the model need no naming.
+    #[must_use]
+    pub fn protect(mut self, input: impl Into<PathBuf>) -> Self {
+        self.protected.push(input.into());
+        self
     }
 
     /// Keeps finished work in this folder, so that an interrupted run picks up where it stopped.
@@ -91,6 +107,15 @@ impl Run {
         step
     }
 
+    pub(crate) fn network(&self, model: &Model) -> Result<Network> {
+        Ok(model.on_with(self.device, self.precision)?)
+    }
+
+    /// What the last digits of a network's answers depend on.
+    pub(crate) fn arithmetic(&self) -> impl std::fmt::Debug {
+        (self.device.resolve().ok(), self.precision)
+    }
+
     /// The threads for work with this network. A light one is too small for libtorch to spread
     /// over cores, so each core takes a job. Any other runs alone, and libtorch spreads it.
     pub(crate) fn workers(&self, architecture: &Architecture) -> Result<Workers> {
@@ -107,6 +132,7 @@ impl std::fmt::Debug for Run {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Run")
             .field("device", &self.device)
+            .field("precision", &self.precision)
             .field("resume", &self.resume)
             .finish_non_exhaustive()
     }

@@ -5,9 +5,10 @@
 //! points and held-out samples are all scored this way, and so agree.
 
 use ndarray::{Array2, ArrayView3, s};
-use pfas_geo::{Cell, Grid, Window};
+use pfas_geo::{Cell, Window};
 
 use crate::Result;
+use crate::terrain::paths;
 
 /// Cells in one batch of patches.
 const BATCH_CELLS: usize = 1 << 14;
@@ -27,23 +28,37 @@ impl Tiling {
 
     /// The window of the four patches that hold a cell, a patch and a half wide.
     pub fn neighbourhood(self, (row, col): Cell) -> Window {
-        let stride = self.stride();
-        self.surround(Window::new(
-            (row - row % stride) as isize,
-            (col - col % stride) as isize,
-            1,
-            1,
-        ))
+        self.around([[row as isize, col as isize]].into_iter())
     }
 
-    /// Windows that cover a grid and start on the lattice.
-    pub fn chunks(self, grid: &Grid) -> Vec<Window> {
-        grid.tiles(
-            CHUNK_CELLS
-                .max(4 * self.patch)
-                .next_multiple_of(self.stride()),
-        )
-        .collect()
+    /// The window of all the patches that hold any of some cells, which may lie off the grid.
+    pub fn around(self, cells: impl Iterator<Item = [isize; 2]> + Clone) -> Window {
+        let [(row, rows), (col, cols)] = [0, 1].map(|axis| {
+            let along = cells.clone().map(|cell| cell[axis]);
+            let (least, most) = (along.clone().min().unwrap_or(0), along.max().unwrap_or(0));
+            let first = least - least.rem_euclid(self.stride() as isize);
+            (first, most.abs_diff(first) + 1)
+        });
+        self.surround(Window::new(row, col, rows, cols))
+    }
+
+    pub fn chunk_side(self) -> usize {
+        CHUNK_CELLS
+            .max(4 * self.patch)
+            .next_multiple_of(self.stride())
+    }
+
+    /// The chunks of a window that starts at one, with those that lie together in turn.
+    pub fn chunks(self, window: Window) -> Vec<Window> {
+        let side = self.chunk_side();
+        let squares = ndarray::indices((window.rows.div_ceil(side), window.cols.div_ceil(side)));
+        let chunk = |(row, col): Cell| {
+            let (down, across) = ((row * side) as isize, (col * side) as isize);
+            Window::new(window.row + down, window.col + across, side, side).intersection(window)
+        };
+        let mut chunks = Vec::from_iter(squares.into_iter().filter_map(chunk));
+        chunks.sort_by_key(|chunk| paths::order(chunk.row, chunk.col));
+        chunks
     }
 
     /// The window of all the patches that hold a cell of a chunk.
@@ -113,7 +128,6 @@ impl Tiling {
 #[cfg(test)]
 mod tests {
     use ndarray::Array3;
-    use pfas_geo::Crs;
 
     use super::*;
 
@@ -127,7 +141,7 @@ mod tests {
             ((70, 300), 12),
         ] {
             let (tiling, mut seen) = (Tiling { patch }, 0);
-            for chunk in tiling.chunks(&Grid::new(Crs::local(), (0.0, 0.0), 1.0, shape).unwrap()) {
+            for chunk in tiling.chunks(Window::new(0, 0, shape.0, shape.1)) {
                 let window = tiling.surround(chunk);
                 let at = |row: usize, col: usize| {
                     value(window.row + row as isize, window.col + col as isize)

@@ -14,6 +14,7 @@ use crate::{Experiment, HeldOut, Landscape, Method, Result, RiskModel, Run, Surv
 
 /// Training settings under a name.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Variant {
     /// The name in the results.
     pub name: String,
@@ -22,7 +23,8 @@ pub struct Variant {
 }
 
 impl Variant {
-    fn of(base: &Training, name: impl ToString, change: impl FnOnce(&mut Training)) -> Self {
+    /// The settings `base`, as `change` leaves them, under a name.
+    pub fn of(base: &Training, name: impl ToString, change: impl FnOnce(&mut Training)) -> Self {
         let mut training = base.clone();
         change(&mut training);
         Self {

@@ -46,7 +46,7 @@ pub fn agreement(experiment: &Experiment<'_>) -> Result<Vec<Agreement>> {
     let work = |(): &()| {
         let network = experiment
             .fine_tune(&start, &all, 0, Objective::Focus, &step)?
-            .on(experiment.run.device)?;
+            .on_with(experiment.run.device, experiment.run.precision)?;
         let at_overlap = |overlap: usize| {
             let (shift, mut calls) = (patch - overlap, [Vec::new(), Vec::new()]);
             for window in &windows {

@@ -108,6 +108,7 @@ pub fn land_cover_noise(
         settings.device,
         settings.channel_dropout,
     ) = (study.training.fine_tuning(), seed, run.device, 0.0);
+    settings.precision = run.precision;
 
     let step = run.stage("Training on noisy land cover", 2 * settings.schedule.epochs);
     let mut scores = run
@@ -124,7 +125,7 @@ pub fn land_cover_noise(
             };
             let network = start
                 .fine_tune(&settings, examples.len(), example, |_| step(1))?
-                .on(run.device)?;
+                .on_with(run.device, run.precision)?;
             let (mut labels, mut scores) = (Vec::new(), Vec::new());
             for (patch, (row, column)) in &test {
                 labels.push(patch.class[(*row, *column)] == Some(true));

@@ -8,8 +8,8 @@ mod upstream;
 use std::ops::Range;
 
 use ndarray::Array3;
-use pfas_geo::hydrology::{Direction, FlowGrid};
-use pfas_geo::{CoverKind, Grid};
+use pfas_geo::CoverKind;
+use pfas_geo::hydrology::Direction;
 use pfas_net::Scale;
 
 use crate::{FacilityGroup, Landscape, Layers, Result, Study};
@@ -80,12 +80,7 @@ impl Maker {
         study.require_positive("features.max_distance_m", features.max_distance_m)
     }
 
-    pub fn new(
-        study: &Study,
-        grid: &Grid,
-        groups: &[FacilityGroup],
-        flow: Option<&FlowGrid>,
-    ) -> Self {
+    pub fn new(study: &Study, groups: &[FacilityGroup], has_flow: bool) -> Self {
         let mut channels = Vec::new();
         let mut add = |scale: Scale, names: Vec<String>| {
             let start = channels.len();
@@ -110,8 +105,9 @@ impl Maker {
             .dem
             .as_ref()
             .map(|_| add(Scale::Standardise, vec!["elevation".into()]).start);
-        let drained = flow.map(|_| add(Scale::Standardise, vec!["log_drained_area".into()]).start);
-        let directions = Direction::ALL.iter().filter(|_| flow.is_some());
+        let drained =
+            has_flow.then(|| add(Scale::Standardise, vec!["log_drained_area".into()]).start);
+        let directions = Direction::ALL.iter().filter(|_| has_flow);
         let directions = add(
             Scale::Centre,
             directions
@@ -130,10 +126,10 @@ impl Maker {
             ));
         }
         let length = study.features.upstream_m;
-        let upstream = flow.filter(|_| length > 0.0).map(|flow| {
+        let upstream = (has_flow && length > 0.0).then(|| {
             (
                 add(Scale::Centre, by_group(&format!("upstream_{length}m"))),
-                Upstream::new(grid, flow, groups, length),
+                Upstream::new(length),
             )
         });
         Self {
@@ -168,6 +164,11 @@ impl Landscape {
         let (maker, window, grid) = (&self.maker, layers.window, layers.cover.grid());
         let count = maker.channels.len();
         let elevation = self.elevation(window)?;
+        // Half a cell is added, so that a facility at a cell's very centre is no outlier.
+        let (offset, cap) = (
+            self.study().grid.cell_m as f32 / 2.0,
+            self.study().features.max_distance_m as f32,
+        );
         let distances = self
             .groups()
             .iter()
@@ -178,57 +179,78 @@ impl Landscape {
             .iter()
             .map(|(_, scale)| scale.lattice(self, window));
         let lattices = lattices.collect::<Result<Vec<_>>>()?;
-        // Half a cell is added, so that a facility at a cell's very centre is no outlier.
-        let (offset, cap) = (
-            self.study().grid.cell_m as f32 / 2.0,
-            self.study().features.max_distance_m as f32,
-        );
 
-        let mut values = vec![0.0; window.rows * window.cols * count];
-        for (row, line) in values
-            .chunks_exact_mut((window.cols * count).max(1))
-            .enumerate()
-        {
-            for (col, cell) in line.chunks_exact_mut(count).enumerate() {
-                let at = row * window.cols + col;
-                match layers.cover.as_slice()[at] {
+        // A row is made a channel at a time, while it is in the cache.
+        let mut values = Vec::with_capacity(window.rows * window.cols * count);
+        for row in 0..window.rows {
+            let (span, start) = (row * window.cols..(row + 1) * window.cols, values.len());
+            values.resize(start + window.cols * count, 0.0);
+            let line = &mut values[start..];
+            let ground = layers.cover.as_slice()[span.clone()].iter();
+            let ground = ground.zip(&layers.water.as_slice()[span.clone()]);
+            for (cell, (class, &water)) in line.chunks_exact_mut(count).zip(ground) {
+                match class {
                     Some(class) => cell[maker.classes.start + class.index()] = 1.0,
                     None => cell[maker.classes.clone()].fill(f32::NAN),
                 }
-                cell[maker.water] = f32::from(layers.water.as_slice()[at]);
-                if let Some((channel, heights)) = maker.elevation.zip(elevation.as_ref()) {
-                    cell[channel] = heights.as_slice()[at];
-                }
-                if let Some((channel, areas)) = maker.drained.zip(layers.drained_km2.as_ref()) {
-                    cell[channel] = areas.as_slice()[at].ln();
-                }
-                if let Some(way) = layers
-                    .flow
-                    .as_ref()
-                    .and_then(|flow| flow.as_slice()[at].direction())
-                {
+                cell[maker.water] = f32::from(water);
+            }
+            let flows = layers
+                .flow
+                .iter()
+                .flat_map(|flow| &flow.as_slice()[span.clone()]);
+            for (cell, flow) in line.chunks_exact_mut(count).zip(flows) {
+                if let Some(way) = flow.direction() {
                     cell[maker.directions.start + way.index()] = 1.0;
                 }
-                for (slot, metres) in cell[maker.distances.clone()].iter_mut().zip(&distances) {
-                    *slot = (offset + metres.as_slice()[at].min(cap)).ln();
-                }
             }
-            for ((channels, _), lattice) in maker.surroundings.iter().zip(&lattices) {
-                lattice.interpolate(
-                    row,
-                    line.chunks_exact_mut(count)
-                        .map(|cell| &mut cell[channels.clone()]),
+            if let Some((channel, heights)) = maker.elevation.zip(elevation.as_ref()) {
+                set(
+                    line,
+                    count,
+                    channel,
+                    &heights.as_slice()[span.clone()],
+                    |metres| metres,
                 );
             }
-            if let Some((channels, upstream)) = &maker.upstream {
-                for (col, group, load) in upstream.in_row(window, row) {
-                    line[col * count + channels.start + group] = load;
-                }
+            if let Some((channel, areas)) = maker.drained.zip(layers.drained_km2.as_ref()) {
+                set(
+                    line,
+                    count,
+                    channel,
+                    &areas.as_slice()[span.clone()],
+                    f32::ln,
+                );
             }
+            for (channel, metres) in maker.distances.clone().zip(&distances) {
+                let value = |metres: f32| (offset + if metres < cap { metres } else { cap }).ln();
+                set(
+                    line,
+                    count,
+                    channel,
+                    &metres.as_slice()[span.clone()],
+                    value,
+                );
+            }
+            for ((channels, _), lattice) in maker.surroundings.iter().zip(&lattices) {
+                lattice.interpolate(row, line.chunks_exact_mut(count), channels.clone());
+            }
+        }
+        if let Some((channels, upstream)) = &maker.upstream {
+            upstream.loads(self, window, |(row, col), group, load| {
+                values[(row * window.cols + col) * count + channels.start + group] = load;
+            })?;
         }
         Ok(
             Array3::from_shape_vec((window.rows, window.cols, count), values)
                 .expect("the length is the shape's"),
         )
+    }
+}
+
+/// Sets one of the `count` channels of each cell in a line.
+fn set(line: &mut [f32], count: usize, channel: usize, inputs: &[f32], value: impl Fn(f32) -> f32) {
+    for (cell, &input) in line.chunks_exact_mut(count).zip(inputs) {
+        cell[channel] = value(input);
     }
 }

@@ -3,6 +3,7 @@
 //! Both are smooth at that radius, so they are worked out on a lattice a quarter of it apart and
 //! interpolated. The lattice is fixed to the study's grid, which makes every window agree.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ndarray::{Array3, s};
@@ -192,18 +193,25 @@ impl Surroundings {
             side,
             side,
         ))?;
-        let kinds: Vec<_> = landscape
-            .legend()
-            .classes()
-            .iter()
-            .map(|class| class.kind as usize)
-            .collect();
+        let classes = landscape.legend().classes();
         let mut counts = Array3::<f32>::zeros((self.block, self.block, KINDS));
-        for (row, line) in cover.as_slice().chunks_exact(side).enumerate() {
-            for (col, run) in line.chunks_exact(step).enumerate() {
-                run.iter()
-                    .flatten()
-                    .for_each(|class| counts[(row / step, col, kinds[class.index()])] += 1.0);
+        // By column, so that no count waits for the one before it. The last is of missing cells.
+        let mut columns = vec![[0u16; KINDS + 1]; side];
+        let mut kinds = [KINDS as u8; 256];
+        for (kind, class) in kinds.iter_mut().zip(classes) {
+            *kind = class.kind as u8;
+        }
+        for (row, lines) in cover.as_slice().chunks_exact(side * step).enumerate() {
+            for line in lines.chunks_exact(side) {
+                for (column, class) in columns.iter_mut().zip(line) {
+                    let kind = kinds[class.map_or(255, |class| class.index())];
+                    column[usize::from(kind)] += 1;
+                }
+            }
+            for (col, column) in columns.iter_mut().enumerate() {
+                for (kind, &cells) in std::mem::take(column)[..KINDS].iter().enumerate() {
+                    counts[(row, col / step, kind)] += f32::from(cells);
+                }
             }
         }
         Ok(Arc::new(counts))
@@ -211,25 +219,43 @@ impl Surroundings {
 }
 
 impl Lattice {
-    /// Writes the channels of each cell in one row of the window.
-    pub fn interpolate<'a>(&self, row: usize, cells: impl Iterator<Item = &'a mut [f32]>) {
+    /// Writes the `channels` of each cell in one row of the window.
+    pub fn interpolate<'a>(
+        &self,
+        row: usize,
+        cells: impl Iterator<Item = &'a mut [f32]>,
+        channels: Range<usize>,
+    ) {
         let (_, nodes, count) = self.values.dim();
         let values = self.values.as_slice().expect("it is never sliced");
-        // A cell on a node takes nothing from the next, which may be missing.
-        let blend = |a: &[f32], b: &[f32], way: f32, out: &mut [f32]| match way {
-            0.0 => out.copy_from_slice(a),
-            _ => out
-                .iter_mut()
-                .zip(a.iter().zip(b))
-                .for_each(|(slot, (a, b))| *slot = a + way * (b - a)),
-        };
         let (node, way) = self.rows[row];
         let mut line = vec![0.0; nodes * count];
         let (above, below) = values[node * line.len()..][..2 * line.len()].split_at(line.len());
         blend(above, below, way, &mut line);
         for (cell, &(node, way)) in cells.zip(&self.cols) {
             let (before, after) = line[node * count..][..2 * count].split_at(count);
-            blend(before, after, way, cell);
+            blend(before, after, way, &mut cell[channels.clone()]);
         }
+    }
+}
+
+/// The values `way` of the way from `a` to `b`. There are at least [`KINDS`] of them.
+#[inline(always)]
+fn blend(a: &[f32], b: &[f32], way: f32, out: &mut [f32]) {
+    const LANES: usize = 4;
+    // A cell on a node takes nothing from the next, which may be missing.
+    if way == 0.0 {
+        return out.copy_from_slice(a);
+    }
+    let mix = |a: &[f32; LANES], b: &[f32; LANES]| -> [f32; LANES] {
+        std::array::from_fn(|i| a[i] + way * (b[i] - a[i]))
+    };
+    let pairs = a.as_chunks().0.iter().zip(b.as_chunks().0);
+    for (out, (a, b)) in out.as_chunks_mut().0.iter_mut().zip(pairs) {
+        *out = mix(a, b);
+    }
+    // The rest as one more vector, which overlaps the one before it.
+    if let (Some(out), Some(a), Some(b)) = (out.last_chunk_mut(), a.last_chunk(), b.last_chunk()) {
+        *out = mix(a, b);
     }
 }

@@ -1,56 +1,69 @@
 //! The load that reaches each cell from the facilities upstream of it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::ops::ControlFlow::Continue;
 
-use pfas_geo::hydrology::FlowGrid;
-use pfas_geo::{Cell, Grid, Window};
+use pfas_geo::{Cell, Window};
 
-use crate::FacilityGroup;
+use crate::terrain::paths::{Paths, follow};
+use crate::{Landscape, Result};
 
 /// A path is followed for this many decay lengths, where under 1% of its load is left.
 const REACH: f64 = 5.0;
 
 /// `ln(1 + 10 Σ exp(-flow distance / length))` by cell and group, for the few cells that have any.
 #[derive(Debug)]
-pub struct Upstream(Vec<(Cell, usize, f32)>);
+pub struct Upstream {
+    length_m: f64,
+    loads: Paths<(u32, f32)>,
+}
 
 impl Upstream {
-    pub fn new(grid: &Grid, flow: &FlowGrid, groups: &[FacilityGroup], length_m: f64) -> Self {
-        let mut loads = BTreeMap::<_, f64>::new();
-        for (index, group) in groups.iter().enumerate() {
-            for start in group
-                .members
-                .iter()
-                .filter_map(|member| grid.cell_of(member.point))
-            {
-                let path = flow.trace(start).map(|step| (step.cell, step.total_metres));
-                for (cell, metres) in [(start, 0.0)]
-                    .into_iter()
-                    .chain(path)
-                    .take_while(|step| step.1 <= REACH * length_m)
-                {
-                    *loads.entry((cell, index)).or_default() += (-metres / length_m).exp();
-                }
-            }
+    pub fn new(length_m: f64) -> Self {
+        Self {
+            length_m,
+            loads: Paths::new(),
         }
-        Self(
-            loads
-                .into_iter()
-                .map(|((cell, group), load)| (cell, group, (10.0 * load).ln_1p() as f32))
-                .collect(),
-        )
     }
 
-    /// The (column in the window, group, value) of each load in one row of a window.
-    pub fn in_row(&self, window: Window, row: usize) -> impl Iterator<Item = (usize, usize, f32)> {
-        let first_from = |col: isize| {
-            let key = (window.row + row as isize, col);
-            self.0
-                .partition_point(|&((row, col), ..)| (row as isize, col as isize) < key)
+    /// Gives `put` the cell within a window, the group and the value of each load there.
+    pub fn loads(
+        &self,
+        landscape: &Landscape,
+        window: Window,
+        mut put: impl FnMut(Cell, usize, f32),
+    ) -> Result<()> {
+        let make = |block| self.in_block(landscape, block);
+        let visit = |cell, &(group, load): &(u32, f32)| {
+            put(
+                window.locate(cell).expect("it was asked for"),
+                group as usize,
+                load,
+            );
+            Continue(())
         };
-        let loads = &self.0[first_from(window.col)..first_from(window.col + window.cols as isize)];
-        loads.iter().map(move |&((_, col), group, load)| {
-            ((col as isize - window.col) as usize, group, load)
-        })
+        self.loads
+            .scan(landscape.grid(), window, make, visit)
+            .map(drop)
+    }
+
+    fn in_block(&self, landscape: &Landscape, block: Window) -> Result<Vec<(Cell, (u32, f32))>> {
+        let drainage = landscape.drainage().expect("loads need terrain");
+        let (mut values, mut loads) = (Vec::new(), HashMap::<Cell, f64>::new());
+        for (index, group) in (0..).zip(landscape.groups()) {
+            follow(
+                drainage,
+                &group.points,
+                REACH * self.length_m,
+                block,
+                |_, cell, metres| {
+                    *loads.entry(cell).or_default() += (-metres / self.length_m).exp();
+                    Continue(())
+                },
+            )?;
+            let value = |(cell, load): (Cell, f64)| (cell, (index, (10.0 * load).ln_1p() as f32));
+            values.extend(loads.drain().map(value));
+        }
+        Ok(values)
     }
 }

@@ -3,6 +3,7 @@
 use pfas_geo::geo::Coord;
 
 use super::{Link, Sources};
+use crate::Result;
 
 const MAX_LEADS: usize = 5;
 /// A facility of the type that a sample resembles ranks as if it were this many times nearer.
@@ -48,7 +49,10 @@ impl Sources<'_> {
     ///
     /// They rank by distance, which counts a quarter for a facility of `source_type`, and three
     /// times for one that is not upstream.
-    pub fn leads(&self, point: Coord, source_type: Option<&str>) -> Vec<Lead> {
+    ///
+    /// # Errors
+    /// The flow cannot be read.
+    pub fn leads(&self, point: Coord, source_type: Option<&str>) -> Result<Vec<Lead>> {
         let wanted = source_type
             .map(|name| self.groups_of(name))
             .unwrap_or_default();
@@ -65,7 +69,7 @@ impl Sources<'_> {
             lead.link.metres * way / if lead.matches { MATCH_FACTOR } else { 1.0 }
         };
         let mut leads = Vec::from_iter(
-            self.upstream(point)
+            self.upstream(point)?
                 .into_iter()
                 .map(|link| lead(link, true)),
         );
@@ -76,7 +80,7 @@ impl Sources<'_> {
         }
         leads.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
         leads.truncate(MAX_LEADS);
-        leads
+        Ok(leads)
     }
 
     /// The groups that a source type matches, as indices into the landscape's.

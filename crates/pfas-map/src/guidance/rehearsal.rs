@@ -14,8 +14,10 @@ use crate::run::Workers;
 use crate::study::Guidance;
 use crate::{Experiment, Prediction, Result};
 
-/// The terms of a [rehearsal](Experiment::rehearse).
+/// The terms of a [rehearsal](Experiment::rehearse). By default the default planner adds 50 samples
+/// to 100, from 8 starts.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Rehearsal {
     /// The samples that are known at the start.
     pub known: usize,
@@ -27,6 +29,18 @@ pub struct Rehearsal {
     pub seed: u64,
     /// The settings of the planners to try.
     pub planners: Vec<Guidance>,
+}
+
+impl Default for Rehearsal {
+    fn default() -> Self {
+        Self {
+            known: 100,
+            budget: 50,
+            repeats: 8,
+            seed: 0,
+            planners: vec![Guidance::default()],
+        }
+    }
 }
 
 /// What one way of picking gave.

@@ -1,12 +1,14 @@
 //! The facilities near a place and upstream of it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use pfas_geo::distance::PointSet;
 use pfas_geo::geo::Coord;
-use pfas_geo::{Cell, Raster};
+use pfas_geo::{Cell, Raster, Window};
 
 use super::{CLASS_BREAKS, distance};
+use crate::terrain::paths::{Paths, follow};
 use crate::{Landscape, Prediction, Result};
 
 /// A cell remembers this many facilities of a kind, the nearest by flow.
@@ -36,7 +38,7 @@ pub struct Link {
 
 /// A landscape's facilities, with the paths that water takes from them.
 ///
-/// Memory grows with those paths, and not with the grid.
+/// Paths are followed when a place near them is asked about, so memory does not grow with the grid.
 #[derive(Debug)]
 pub struct Sources<'a> {
     pub(crate) landscape: &'a Landscape,
@@ -46,13 +48,12 @@ pub struct Sources<'a> {
     path_m: f64,
     all: Vec<Source>,
     places: PointSet,
-    /// The cells on any path, with the facilities that reach each.
-    reached: Vec<(Cell, Vec<Link>)>,
-    paths: PointSet,
+    /// The facilities that reach each cell.
+    paths: Paths<Link>,
 }
 
 impl<'a> Sources<'a> {
-    /// Follows the flow down from each facility.
+    /// Gathers a landscape's facilities.
     ///
     /// # Errors
     /// A setting in `[guidance]` is out of range.
@@ -79,21 +80,19 @@ impl<'a> Sources<'a> {
                 all[source].groups.push(index);
             }
         }
-        let upstream_m = landscape.flow().map_or(0.0, |_| {
+        let upstream_m = landscape.drainage().map_or(0.0, |_| {
             settings
                 .upstream_m
                 .unwrap_or(5.0 * study.features.upstream_m)
         });
-        let reached = follow(landscape, &all, upstream_m);
         Ok(Self {
             landscape,
             near_m: settings.near_m.unwrap_or((2.0 * cell_m).max(2_000.0)),
             upstream_m,
             path_m: settings.path_m.unwrap_or(1.5 * cell_m),
             places: PointSet::new(grid.crs(), all.iter().map(|source| source.point))?,
-            paths: PointSet::new(grid.crs(), reached.iter().map(|entry| grid.centre(entry.0)))?,
+            paths: Paths::new(),
             all,
-            reached,
         })
     }
 
@@ -120,22 +119,23 @@ impl<'a> Sources<'a> {
 
     /// The facilities whose flow passes within `guidance.path_m` of a point, the nearest by flow
     /// first. Of many of one kind on one stream, the nearest three are given.
-    pub fn upstream(&self, point: Coord) -> Vec<Link> {
-        let mut passing = Vec::from_iter(self.paths.within(point, self.path_m));
-        passing.sort_by(|a, b| {
-            distance(a.1, point)
-                .total_cmp(&distance(b.1, point))
-                .then(a.0.cmp(&b.0))
-        });
-        let (own, mut closest) = (self.landscape.grid().cell_of(point), BTreeMap::new());
-        for (cell, links) in passing.into_iter().map(|(index, _)| &self.reached[index]) {
-            for link in links {
-                // Flow that is nearest where it starts is leaving the point, not coming to it.
-                let arrives = link.metres > 0.0 || Some(*cell) == own;
-                closest
-                    .entry(link.source)
-                    .or_insert(arrives.then_some(*link));
-            }
+    ///
+    /// # Errors
+    /// The flow cannot be read.
+    pub fn upstream(&self, point: Coord) -> Result<Vec<Link>> {
+        let (grid, mut passing) = (self.landscape.grid(), Vec::new());
+        self.passing(point, self.path_m, |cell, link| {
+            passing.push((distance(grid.centre(cell), point), cell, link));
+            Continue(())
+        })?;
+        passing.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let (own, mut closest) = (grid.cell_of(point), BTreeMap::new());
+        for (_, cell, link) in passing {
+            // Flow that is nearest where it starts is leaving the point, not coming to it.
+            let arrives = link.metres > 0.0 || Some(cell) == own;
+            closest
+                .entry(link.source)
+                .or_insert(arrives.then_some(link));
         }
         // No way is shorter than the straight one, though a path that stops short may be.
         let at_least_straight = |link: Link| Link {
@@ -144,39 +144,38 @@ impl<'a> Sources<'a> {
                 .max(distance(self.all[link.source].point, point)),
             ..link
         };
-        sorted(
-            closest
-                .into_values()
-                .flatten()
-                .map(at_least_straight)
-                .collect(),
-        )
+        let links = closest.into_values().flatten();
+        Ok(sorted(links.map(at_least_straight).collect()))
     }
 
     /// Whether no facility is near a point or upstream of it.
     ///
     /// # Errors
-    /// The land cover cannot be read.
+    /// The land cover or the flow cannot be read.
     pub fn none_explains(&self, point: Coord) -> Result<bool> {
         let open_water = match self.landscape.grid().cell_of(point) {
-            Some(cell) => self.open_water(pfas_geo::Window::around(cell, 1))?[(0, 0)],
+            Some(cell) => self.open_water(Window::around(cell, 1))?[(0, 0)],
             None => false,
         };
-        Ok(self.is_clear(point, open_water))
+        self.is_clear(point, open_water)
     }
 
     /// For each mapped cell of a chunk from [`Predictor::region`](crate::Predictor::region),
     /// whether its risk is high with no facility near or upstream.
     ///
     /// # Errors
-    /// The chunk is of another grid, or the land cover cannot be read.
+    /// The chunk is of another grid, or the land cover or the flow cannot be read.
     pub fn unexplained(&self, chunk: &Raster<Option<Prediction>>) -> Result<Raster<Option<bool>>> {
         let grid = chunk.grid();
         let open_water = self.open_water(self.landscape.grid().window_of(grid)?)?;
-        Ok(Raster::from_fn(grid.clone(), |cell| {
-            let is_high = chunk[cell]?.risk >= CLASS_BREAKS[1];
-            Some(is_high && self.is_clear(grid.centre(cell), open_water[cell]))
-        })?)
+        let mut answers = chunk.map(|cell| cell.map(|cell| cell.risk >= CLASS_BREAKS[1]));
+        for (at, answer) in answers.as_mut_slice().iter_mut().enumerate() {
+            if *answer == Some(true) {
+                let cell = (at / grid.cols(), at % grid.cols());
+                *answer = Some(self.is_clear(grid.centre(cell), open_water[cell])?);
+            }
+        }
+        Ok(answers)
     }
 
     /// The names of a facility's groups, as words.
@@ -185,7 +184,7 @@ impl<'a> Sources<'a> {
         Vec::from_iter(self.all[source].groups.iter().map(name)).join(", ")
     }
 
-    fn open_water(&self, window: pfas_geo::Window) -> Result<Raster<bool>> {
+    fn open_water(&self, window: Window) -> Result<Raster<bool>> {
         let cover = self.landscape.cover(window)?;
         Ok(pfas_geo::water::from_land_cover(
             &cover,
@@ -194,50 +193,75 @@ impl<'a> Sources<'a> {
     }
 
     /// A path is one cell wide, but what it brings to a lake or a broad river spreads.
-    fn is_clear(&self, point: Coord, open_water: bool) -> bool {
+    fn is_clear(&self, point: Coord, open_water: bool) -> Result<bool> {
         let reach = if open_water {
             self.path_m.max(self.near_m)
         } else {
             self.path_m
         };
-        self.places.within(point, self.near_m).next().is_none()
-            && self.paths.within(point, reach).next().is_none()
+        Ok(self.places.within(point, self.near_m).next().is_none()
+            && !self.passing(point, reach, |_, _| Break(()))?)
+    }
+
+    /// Visits the paths within `metres` of a point until `visit` breaks, and says whether it did.
+    fn passing(
+        &self,
+        point: Coord,
+        metres: f64,
+        mut visit: impl FnMut(Cell, Link) -> ControlFlow<()>,
+    ) -> Result<bool> {
+        if self.upstream_m == 0.0 {
+            return Ok(false);
+        }
+        let (grid, bounds) = (self.landscape.grid(), self.landscape.grid().bounds());
+        let cell_m = grid.cell_size().width;
+        let [row, col] = [bounds.max().y - point.y, point.x - bounds.min().x]
+            .map(|from_corner| ((from_corner - metres) / cell_m).floor() as isize);
+        let side = (2.0 * metres / cell_m) as usize + 2;
+        let within = |cell, &link: &Link| {
+            let apart = grid.centre(cell) - point;
+            if apart.x * apart.x + apart.y * apart.y <= metres * metres {
+                visit(cell, link)
+            } else {
+                Continue(())
+            }
+        };
+        let window = Window::new(row, col, side, side);
+        self.paths
+            .scan(grid, window, |block| self.links_in(block), within)
+    }
+
+    fn links_in(&self, block: Window) -> Result<Vec<(Cell, Link)>> {
+        let drainage = self.landscape.drainage().expect("flow is followed");
+        // The nearest of each kind in each cell, in order.
+        let mut kept = HashMap::<_, [Option<Link>; KEPT_OF_A_KIND]>::new();
+        follow(
+            drainage,
+            &self.places,
+            self.upstream_m,
+            block,
+            |source, cell, metres| {
+                let links = kept
+                    .entry((cell, &self.all[source].groups[..]))
+                    .or_default();
+                let is_farther = |link: &Option<Link>| link.is_none_or(|link| link.metres > metres);
+                // Those that are nearer here are nearer all the way down.
+                let Some(rank) = links.iter().position(is_farther) else {
+                    return Break(());
+                };
+                links[rank..].rotate_right(1);
+                links[rank] = Some(Link { source, metres });
+                Continue(())
+            },
+        )?;
+        let each = |((cell, _), links): ((Cell, _), [Option<Link>; KEPT_OF_A_KIND])| {
+            links.into_iter().flatten().map(move |link| (cell, link))
+        };
+        Ok(kept.into_iter().flat_map(each).collect())
     }
 }
 
 fn sorted(mut links: Vec<Link>) -> Vec<Link> {
     links.sort_by(|a, b| a.metres.total_cmp(&b.metres).then(a.source.cmp(&b.source)));
     links
-}
-
-fn follow(landscape: &Landscape, all: &[Source], upstream_m: f64) -> Vec<(Cell, Vec<Link>)> {
-    let Some(flow) = landscape.flow().filter(|_| upstream_m > 0.0) else {
-        return Vec::new();
-    };
-    let mut reached = BTreeMap::<Cell, Vec<Link>>::new();
-    for (source, Source { point, groups, .. }) in all.iter().enumerate() {
-        let Some(start) = landscape.grid().cell_of(*point) else {
-            continue;
-        };
-        let path = flow.trace(start).map(|step| (step.cell, step.total_metres));
-        for (cell, metres) in [(start, 0.0)]
-            .into_iter()
-            .chain(path)
-            .take_while(|step| step.1 <= upstream_m)
-        {
-            let links = reached.entry(cell).or_default();
-            let alike = links
-                .iter_mut()
-                .filter(|link| all[link.source].groups == *groups);
-            let mut alike = Vec::from_iter(alike);
-            alike.sort_by(|a, b| a.metres.total_cmp(&b.metres));
-            match alike.get_mut(KEPT_OF_A_KIND - 1) {
-                // Those that are nearer here are nearer all the way down.
-                Some(farthest) if farthest.metres <= metres => break,
-                Some(farthest) => **farthest = Link { source, metres },
-                None => links.push(Link { source, metres }),
-            }
-        }
-    }
-    reached.into_iter().collect()
 }

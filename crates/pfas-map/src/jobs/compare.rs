@@ -36,12 +36,20 @@ impl Method {
 /// `excluded.csv`, together or not at all.
 ///
 /// # Errors
-/// Those of [`Landscape::open`], [`Survey::read`] and [`Experiment::validate`], or a folder that
-/// cannot be written.
+/// Those of [`Landscape::open`], [`Survey::read`] and [`Experiment::validate`], a folder that
+/// cannot be written, or an input that a result would overwrite.
 pub fn compare(study: &Study, methods: &[Method], out: &Path, run: &Run) -> Result<Report> {
-    let landscape = Landscape::open(study)?;
+    let landscape = Landscape::open_for(study, run, None)?;
     let survey = Survey::read(&landscape)?;
-    let (staging, mut report) = (Staging::new(out)?, Report::new(&landscape, Some(&survey)));
+    let names = [
+        "predictions.csv",
+        "scores.csv",
+        "metrics.json",
+        "plots.png",
+        "excluded.csv",
+    ];
+    let staging = Staging::new(out, &names, study, run)?;
+    let mut report = Report::new(&landscape, Some(&survey));
     let distinct: Vec<_> = (0..methods.len())
         .filter(|&i| !methods[..i].contains(&methods[i]))
         .collect();

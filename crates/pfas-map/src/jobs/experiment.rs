@@ -38,9 +38,17 @@ pub enum Question {
 /// Runs an experiment on a study, and writes `experiment.json` into `out`.
 ///
 /// # Errors
-/// Those of the experiment, or a folder that cannot be written.
+/// Those of the experiment, a folder that cannot be written, or an input that the result would
+/// overwrite.
 pub fn answer(study: &Study, question: &Question, out: &Path, run: &Run) -> Result<Report> {
-    let (staging, mut report) = (Staging::new(out)?, Report::titled(study));
+    let run = &match question {
+        Question::Ablation {
+            truth: Some(truth), ..
+        } => run.clone().protect(truth),
+        _ => run.clone(),
+    };
+    let staging = Staging::new(out, &["experiment.json"], study, run)?;
+    let mut report = Report::titled(study);
     let results = match question {
         Question::Ablation {
             variants,

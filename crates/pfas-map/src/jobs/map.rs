@@ -1,12 +1,11 @@
 //! Mapping a region, with a new model or a saved one.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use pfas_geo::CogWriter;
 use serde_json::json;
 
 use crate::guidance::{Planner, Sources, Trace, Zones, files};
+use crate::outputs::rasters::{self, Cells, Rasters};
 use crate::outputs::staging::Staging;
 use crate::outputs::{picture, tables};
 use crate::{
@@ -21,12 +20,13 @@ use crate::{
 ///
 /// # Errors
 /// Those of [`Landscape::open`], [`Survey::read`], [`Zones::read`] and [`Experiment::fit`], a region
-/// with no water, or a folder that cannot be written.
+/// with no water, a folder that cannot be written, or an input that a result would overwrite.
 pub fn map(study: &Study, method: Method, out: &Path, run: &Run) -> Result<Report> {
-    let landscape = Landscape::open(study)?;
+    let landscape = Landscape::open_for(study, run, None)?;
     let survey = Survey::read(&landscape)?;
     let mapper = Mapper::new(&landscape, run)?;
-    let staging = Staging::new(out)?;
+    let own = ["model.safetensors", "metrics.json", "predictions.csv"];
+    let staging = Staging::new(out, &mapper.names(&own), study, run)?;
     let (model, held_out) = Experiment::new(&landscape, &survey, run)?.fit(method)?;
     model.save(staging.path("model.safetensors"))?;
     tables::predictions(&staging, &survey, std::slice::from_ref(&held_out))?;
@@ -62,12 +62,14 @@ pub fn map(study: &Study, method: Method, out: &Path, run: &Run) -> Result<Repor
 /// `excluded.csv` and, if the study has zones, `zones.csv`: together or not at all.
 ///
 /// # Errors
-/// Those of [`Landscape::open`], [`Zones::read`] and [`RiskModel::check`], a region with no water, or
-/// a folder that cannot be written.
+/// Those of [`Landscape::open`], [`Zones::read`] and [`RiskModel::check`], a region with no water, a
+/// folder that cannot be written, or an input that a result would overwrite.
 pub fn predict(study: &Study, model: &RiskModel, out: &Path, run: &Run) -> Result<Report> {
-    let landscape = Landscape::open(study)?;
+    let run = &run.clone().protect(&model.path);
+    let landscape = Landscape::open_for(study, run, None)?;
     let (predictor, mapper) = (model.on(&landscape, run)?, Mapper::new(&landscape, run)?);
-    let (staging, mut report) = (Staging::new(out)?, Report::new(&landscape, None));
+    let staging = Staging::new(out, &mapper.names(&[]), study, run)?;
+    let mut report = Report::new(&landscape, None);
     let read = |_| {
         Survey::read(&landscape)
             .and_then(|survey| same_standard(&survey, model).map(|()| survey.sites))
@@ -103,12 +105,6 @@ pub(super) struct Mapper<'a> {
     zones: Option<Zones>,
 }
 
-pub(super) struct Cells {
-    mapped: usize,
-    applicable: usize,
-    unexplained: usize,
-}
-
 impl<'a> Mapper<'a> {
     pub fn new(landscape: &'a Landscape, run: &Run) -> Result<Self> {
         web::check(run)?;
@@ -116,6 +112,15 @@ impl<'a> Mapper<'a> {
             sources: Sources::new(landscape)?,
             zones: Zones::read(landscape)?,
         })
+    }
+
+    /// The names that it writes, with a job's own.
+    pub fn names(&self, own: &[&'static str]) -> Vec<&'static str> {
+        let mut names = [own, &rasters::NAMES, &web::NAMES].concat();
+        names.extend(["risk.png", "next_samples.csv", "next_samples.geojson"]);
+        names.extend(["unexplained.csv", "excluded.csv"]);
+        names.extend(self.zones.as_ref().map(|_| "zones.csv"));
+        names
     }
 
     pub fn write(
@@ -141,10 +146,14 @@ impl<'a> Mapper<'a> {
             sites.iter().map(|site| site.point),
         )?
         .shortlist();
-        let cells = rasters(staging, predictor, &sources, |chunk| {
+        let paths = rasters::NAMES.map(|name| staging.path(name));
+        let rasters = Rasters::create(paths, landscape.grid(), predictor, &[])?;
+        predictor.region(|chunk| {
+            rasters.write(chunk, &sources)?;
             shortlist.add(chunk)?;
             zones.iter().try_for_each(|zones| zones.add(chunk))
         })?;
+        let cells = rasters.finish(run)?;
         let (picks, zones) = (shortlist.picks(), zones.map(|zones| zones.totals(sites)));
         let unexplained = sites
             .iter()
@@ -194,78 +203,4 @@ impl<'a> Mapper<'a> {
         web::write(staging, &content, run)?;
         Ok(cells)
     }
-}
-
-/// Predicts the region into its four rasters, and passes each chunk on.
-fn rasters(
-    staging: &Staging,
-    predictor: &Predictor<'_>,
-    sources: &Sources<'_>,
-    also: impl Fn(&pfas_geo::Raster<Option<crate::Prediction>>) -> Result<()> + Sync,
-) -> Result<Cells> {
-    let (grid, model) = (predictor.landscape.grid(), predictor.model);
-    let (study, threshold) = (predictor.landscape.study(), model.threshold().to_string());
-    let metadata = |quantity| {
-        [
-            ("STUDY", study.name.as_str()),
-            ("QUANTITY", quantity),
-            ("STANDARD", &model.card().standard),
-            ("THRESHOLD", &threshold),
-            ("SYNTHETIC", if study.synthetic { "yes" } else { "no" }),
-        ]
-    };
-    let numbers =
-        |name, quantity| CogWriter::<f32>::create(staging.path(name), grid, &metadata(quantity));
-    let flags =
-        |name, quantity| CogWriter::<u8>::create(staging.path(name), grid, &metadata(quantity));
-    let risk = numbers("risk.tif", "probability that water exceeds the standard")?;
-    let uncertainty = numbers(
-        "uncertainty.tif",
-        "standard deviation of that probability among the model's members",
-    )?;
-    let applicable = flags(
-        "applicability.tif",
-        "1 where water is like a training sample, and otherwise 0",
-    )?;
-    let unexplained = flags(
-        "unexplained.tif",
-        "1 where risk is high with no known facility near or upstream, and otherwise 0",
-    )?;
-
-    let counts = [0, 0].map(AtomicUsize::new);
-    let mapped = predictor.region(|chunk| {
-        risk.write(&chunk.map(|cell| cell.map_or(f32::NAN, |cell| cell.risk)))?;
-        uncertainty.write(&chunk.map(|cell| cell.map_or(f32::NAN, |cell| cell.uncertainty)))?;
-        let answers = [
-            chunk.map(|cell| cell.map(|cell| cell.applicable)),
-            sources.unexplained(chunk)?,
-        ];
-        for ((writer, answers), count) in
-            [&applicable, &unexplained].iter().zip(answers).zip(&counts)
-        {
-            writer.write(&answers.map(|answer| answer.map_or(u8::MAX, u8::from)))?;
-            count.fetch_add(
-                answers
-                    .as_slice()
-                    .iter()
-                    .filter(|&&answer| answer == Some(true))
-                    .count(),
-                Relaxed,
-            );
-        }
-        also(chunk)
-    })?;
-    let step = predictor.run.stage("Writing", 4);
-    [risk, uncertainty]
-        .into_iter()
-        .try_for_each(|writer| writer.finish().map(|()| step(1)))?;
-    [applicable, unexplained]
-        .into_iter()
-        .try_for_each(|writer| writer.finish().map(|()| step(1)))?;
-    let [applicable, unexplained] = counts.map(AtomicUsize::into_inner);
-    Ok(Cells {
-        mapped,
-        applicable,
-        unexplained,
-    })
 }

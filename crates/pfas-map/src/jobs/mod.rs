@@ -5,4 +5,5 @@ pub mod experiment;
 pub mod map;
 pub mod points;
 pub mod report;
+pub mod shard;
 pub mod trace;

@@ -21,7 +21,7 @@ const REACH_M: f64 = 25_000.0;
 ///
 /// # Errors
 /// Those of [`Landscape::open`] and [`RiskModel::check`], a table that lacks a column or has its
-/// coordinates swapped, no point that can be scored, or a table that the results would overwrite.
+/// coordinates swapped, no point that can be scored, or an input that the results would overwrite.
 pub fn predict_points(
     study: &Study,
     model: &RiskModel,
@@ -35,14 +35,8 @@ pub fn predict_points(
         table.require_any(IDENTIFIERS)?,
         Vec::from_iter(table.rows()),
     );
-    let target = out.join("points.csv").canonicalize();
-    if target.is_ok_and(|target| points.canonicalize().is_ok_and(|input| input == target)) {
-        return Err(Error::input(
-            points,
-            "the results would overwrite it; choose another folder for them",
-        ));
-    }
-    let landscape = Landscape::open(study)?;
+    let run = &run.clone().protect(points).protect(&model.path);
+    let landscape = Landscape::open_for(study, run, None)?;
     let predictor = model.on(&landscape, run)?;
     let places = coordinates.place(&table, &rows, landscape.grid().crs(), |point| {
         landscape.outline().reaches(point, REACH_M)
@@ -109,7 +103,7 @@ pub fn predict_points(
             &unlike[..unlike.len().min(10)]
         ));
     }
-    let staging = Staging::new(out)?;
+    let staging = Staging::new(out, &["points.csv"], study, run)?;
     tables::write(&staging, "points.csv", ["sample_id", "risk", "call"], lines)?;
     report.files = staging.commit()?;
     Ok(report)

@@ -27,11 +27,17 @@ pub fn trace<E: Display>(
     out: &Path,
     run: &Run,
 ) -> Result<Report> {
-    let landscape = Landscape::open(study)?;
+    let run = &model
+        .iter()
+        .fold(run.clone(), |run, model| run.protect(&model.path));
+    let landscape = Landscape::open_for(study, run, None)?;
     let (survey, mapper) = (Survey::read(&landscape)?, Mapper::new(&landscape, run)?);
     let ready = |model| same_standard(&survey, model).and_then(|()| model.on(&landscape, run));
     let predictor = model.map(ready).transpose()?;
-    let (staging, sites, sources) = (Staging::new(out)?, &survey.sites, &mapper.sources);
+    let own = ["leads.csv"];
+    let names = model.map_or(own.to_vec(), |_| mapper.names(&own));
+    let staging = Staging::new(out, &names, study, run)?;
+    let (sites, sources) = (&survey.sites, &mapper.sources);
 
     let above = Vec::from_iter((0..sites.len()).filter(|&site| sites[site].label));
     let samples = Vec::from_iter(above.iter().map(|&site| sites[site].sample.clone()));
@@ -44,12 +50,18 @@ pub fn trace<E: Display>(
         );
         return Err(Error::input(&survey.file, problem));
     }
-    let trace = |(site, resemblance): (usize, Resemblance)| Trace {
-        site,
-        leads: sources.leads(sites[site].point, resemblance.source_type.as_deref()),
-        resemblance,
+    let trace = |(site, resemblance): (usize, Resemblance)| {
+        Ok(Trace {
+            site,
+            leads: sources.leads(sites[site].point, resemblance.source_type.as_deref())?,
+            resemblance,
+        })
     };
-    let traces = Vec::from_iter(above.into_iter().zip(answers).map(trace));
+    let traces = above
+        .into_iter()
+        .zip(answers)
+        .map(trace)
+        .collect::<Result<Vec<_>>>()?;
     files::leads(&staging, sources, sites, &traces)?;
 
     let mut report = Report::new(&landscape, Some(&survey));

@@ -135,7 +135,7 @@ impl Experiment<'_> {
             let (landscape, cell_size) = (self.landscape(), self.landscape().grid().cell_size());
             let rules = Rules::new(&self.training.priors, landscape.legend())?;
             let below = landscape
-                .flow()
+                .flow()?
                 .map(|flow| rules::below_dischargers(flow, &self.discharger_cells()))
                 .transpose()?;
             let score = |site: &crate::Site| {
@@ -168,7 +168,7 @@ impl Experiment<'_> {
                 self.landscape().study(),
                 self.landscape().grid(),
             );
-            let flow = landscape.flow().ok_or_else(|| {
+            let flow = landscape.flow()?.ok_or_else(|| {
                 study.fault("the transport method needs terrain.dem or terrain.d8")
             })?;
             study.require(

@@ -3,10 +3,16 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use crate::study::Training;
+use crate::{Error, Result};
 
 /// A way to score water. All are calibrated, cut and scored by one protocol.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Method {
     /// FOCUS networks, two forests, two linear scores and kriging, stacked on their out-of-fold scores.
@@ -134,16 +140,15 @@ impl fmt::Display for Method {
 }
 
 impl FromStr for Method {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self> {
         let wanted = text.trim().to_lowercase().replace('-', "_");
         let found = Self::NAMES.iter().find(|(_, name)| *name == wanted);
-        found.map(|entry| entry.0).ok_or_else(|| {
-            format!(
-                "choose from {}",
-                Self::NAMES.map(|entry| entry.1).join(", ")
-            )
+        found.map(|entry| entry.0).ok_or_else(|| Error::Parameter {
+            name: "the method",
+            expected: format!("one of {}", Self::NAMES.map(|entry| entry.1).join(", ")),
+            value: text.into(),
         })
     }
 }

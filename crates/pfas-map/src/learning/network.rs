@@ -3,12 +3,14 @@
 use std::fmt::Debug;
 
 use ndarray::Array2;
+use pfas_geo::Window;
 use pfas_net::{Autoencoder, Channels, Checkpoint, Example, FineTuning, Model, Pretraining};
 use pfas_priors::Priors;
 
 use super::baselines::once;
 use super::crop::Crop;
 use super::labels::Spread;
+use super::validation::pick;
 use crate::run::Workers;
 use crate::{Error, Experiment, Result};
 
@@ -43,6 +45,7 @@ impl Experiment<'_> {
             let mut settings = Pretraining::from(training.preset);
             (settings.schedule, settings.seed, settings.device) =
                 (schedule, training.seed, self.run.device);
+            settings.precision = self.run.precision;
             settings.checkpoint =
                 self.checkpoint(&(&settings, training.architecture(), &windows))?;
             let patch = |index: usize, seed| {
@@ -114,6 +117,7 @@ impl Experiment<'_> {
         let mut settings = FineTuning::from(self.training.preset);
         (settings.schedule, settings.seed) = (self.training.fine_tuning(), self.seed_of(member));
         (settings.loss, settings.device) = (self.training.loss.clone(), self.run.device);
+        settings.precision = self.run.precision;
         if settings.loss.class_weights().is_none() {
             let size = |class| {
                 sites
@@ -131,8 +135,17 @@ impl Experiment<'_> {
 
         let priors = Priors::new(&self.training.priors, self.landscape().legend())?;
         let mut spreads = Vec::new();
+        let mut by_row = Vec::from_iter(0..sites.len());
+        by_row.sort_by_key(|&i| sites[i].cell);
         for (&i, site) in train.iter().zip(&sites) {
             let layers = &self.neighbourhood(i)?.layers;
+            let Window { row, rows, .. } = layers.window;
+            let [first, end] = [row, row + rows as isize]
+                .map(|row| by_row.partition_point(|&i| (sites[i].cell.0 as isize) < row));
+            let mut near = by_row[first..end].to_vec();
+            near.retain(|&i| layers.window.locate(sites[i].cell).is_some());
+            near.sort_unstable();
+            let sites = pick(&sites, &near);
             let mut spread = Spread::new(self.landscape(), &priors, layers, site, &sites)?;
             if classes == 3 {
                 spread.make_ternary(layers, site, &sites);
@@ -179,7 +192,7 @@ impl Experiment<'_> {
 
     /// A network's logits (site, class), exactly as the map would give them.
     pub(crate) fn logits(&self, model: &Model, sites: &[usize]) -> Result<Array2<f32>> {
-        let (network, classes) = (model.on(self.run.device)?, model.architecture().classes);
+        let (network, classes) = (self.run.network(model)?, model.architecture().classes);
         let mut logits = Array2::zeros((sites.len(), classes));
         for (&i, mut row) in sites.iter().zip(logits.rows_mut()) {
             let features = &self.neighbourhood(i)?.features;

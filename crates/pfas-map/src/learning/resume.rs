@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use ndarray::Array3;
+use pfas_geo::Stamp;
 
-use crate::{Error, Landscape, Result, Run, Study, Survey};
+use crate::{Error, Landscape, Result, Run, Survey};
 
 /// A folder of results, or nothing. An entry that is missing or damaged is simply made again.
 #[derive(Clone)]
@@ -56,16 +57,14 @@ impl Store {
                     .collect::<Vec<_>>(),
                 &study.imagery,
                 landscape.grid(),
-                run.device.resolve().ok()
+                run.arithmetic()
             )
         )
         .hash(&mut inputs);
         // Pretraining and some baselines read far from the samples, so changed files count too.
-        for file in Self::files(study) {
-            std::fs::metadata(study.locate(file))
-                .ok()
-                .map(|about| (about.len(), about.modified().ok()))
-                .hash(&mut inputs);
+        let files = study.datasets().chain(study.imagery_files());
+        for file in files.chain(study.facility_files()) {
+            Stamp::of(file).version.hash(&mut inputs);
         }
         for site in &survey.sites {
             (
@@ -81,26 +80,6 @@ impl Store {
             folder: run.resume.clone(),
             inputs,
         }
-    }
-
-    fn files(study: &Study) -> impl Iterator<Item = &PathBuf> {
-        let optional = [
-            &study.region.file,
-            &study.terrain.dem,
-            &study.terrain.d8,
-            &study.water.file,
-        ];
-        let imagery = study
-            .imagery
-            .iter()
-            .flat_map(|imagery| [&imagery.file, &imagery.weights]);
-        let tables = study.facilities.iter().map(|table| &table.file);
-        optional
-            .into_iter()
-            .flatten()
-            .chain([&study.land_cover.file])
-            .chain(imagery)
-            .chain(tables)
     }
 
     /// The file for a piece of work, with its folder made.

@@ -11,6 +11,8 @@ use crate::Experiment;
 
 /// Fitting compares every pair, so a larger survey is thinned evenly to this many cells.
 const MAX_REFERENCES: usize = 5_000;
+/// This many cells are compared with the references one by one.
+const FEW_CELLS: usize = 32;
 
 /// The training samples in a space whose unit is the mean distance among them.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,10 +81,11 @@ impl Applicability {
             threshold: 0.0,
         };
         let (points, count) = (area.place(table), table.nrows());
+        let points = Vec::from_iter(points.rows().into_iter().filter_map(|row| row.to_slice()));
         let from = |i: usize| {
             let (mut sum, mut nearest) = (0.0, f32::INFINITY);
-            for (other, &fold) in points.rows().into_iter().zip(folds) {
-                let distance = squared_distance(points.row(i), other).sqrt();
+            for (other, &fold) in points.iter().zip(folds) {
+                let distance = squared_distance(points[i], other).sqrt();
                 sum += f64::from(distance);
                 if fold != folds[i] {
                     nearest = nearest.min(distance);
@@ -126,16 +129,18 @@ impl Applicability {
 
     /// Whether each row of features (cell, channel) is within the threshold of a reference.
     pub fn holds(&self, features: ArrayView2<'_, f32>) -> Vec<bool> {
-        let (count, limit) = (self.references.nrows(), self.threshold * self.threshold);
-        // Cells come in order, so the reference that served the last one nearly always serves again.
-        let mut last = 0;
-        let holds = |cell: ArrayView1<'_, f32>| {
-            let near = |&i: &usize| squared_distance(cell, self.references.row(i)) <= limit;
-            let found = (last..count).chain(0..last).find(near);
-            last = found.unwrap_or(last);
-            found.is_some()
-        };
-        self.place(features).rows().into_iter().map(holds).collect()
+        let (points, mut inside) = (self.place(features), vec![false; features.nrows()]);
+        let rows = points.rows().into_iter().filter_map(|row| row.to_slice());
+        let references = self
+            .references
+            .rows()
+            .into_iter()
+            .filter_map(|row| row.to_slice());
+        let (mut cells, references) =
+            (Vec::from_iter(rows.enumerate()), Vec::from_iter(references));
+        let limit = self.threshold * self.threshold;
+        search(&mut cells, &references, limit, &mut inside);
+        inside
     }
 
     fn place(&self, features: ArrayView2<'_, f32>) -> Array2<f32> {
@@ -146,9 +151,47 @@ impl Applicability {
     }
 }
 
-fn squared_distance(a: ArrayView1<'_, f32>, b: ArrayView1<'_, f32>) -> f32 {
-    let [(a, a_rest), (b, b_rest)] =
-        [a.as_slice(), b.as_slice()].map(|row| row.expect("rows are contiguous").as_chunks::<8>());
+/// Marks the cells, given as (index, point), whose squared distance to a reference is within `limit`.
+///
+/// Neighbouring cells are alike, so most references are too far from the box around them all. The
+/// cells are halved until they are few, and each half keeps only the references near its box.
+fn search(cells: &mut [(usize, &[f32])], references: &[&[f32]], limit: f32, inside: &mut [bool]) {
+    if cells.len() <= FEW_CELLS || references.len() <= 1 {
+        // The reference that served the last cell nearly always serves again.
+        let mut last = 0;
+        for &(index, cell) in &*cells {
+            let near = |&i: &usize| squared_distance(cell, references[i]) <= limit;
+            let found = (last..references.len()).chain(0..last).find(near);
+            (last, inside[index]) = (found.unwrap_or(last), found.is_some());
+        }
+        return;
+    }
+    let (mut least, mut most) = (cells[0].1.to_vec(), cells[0].1.to_vec());
+    for (_, cell) in &*cells {
+        for ((least, most), &value) in least.iter_mut().zip(&mut most).zip(*cell) {
+            (*least, *most) = (least.min(value), most.max(value));
+        }
+    }
+    // Rounding keeps the order of sums, so no cell is nearer than the box's nearest point.
+    let mut nearest = least.clone();
+    let may_serve = |reference: &&[f32]| {
+        for (i, slot) in nearest.iter_mut().enumerate() {
+            *slot = reference[i].max(least[i]).min(most[i]);
+        }
+        squared_distance(&nearest, reference) <= limit
+    };
+    let kept = Vec::from_iter(references.iter().copied().filter(may_serve));
+    let width = |channel: usize| most[channel] - least[channel];
+    let widest = (0..least.len()).max_by(|&a, &b| width(a).total_cmp(&width(b)));
+    let (channel, half) = (widest.unwrap_or(0), cells.len() / 2);
+    cells.select_nth_unstable_by(half, |a, b| a.1[channel].total_cmp(&b.1[channel]));
+    let (lower, upper) = cells.split_at_mut(half);
+    search(lower, &kept, limit, inside);
+    search(upper, &kept, limit, inside);
+}
+
+fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+    let [(a, a_rest), (b, b_rest)] = [a.as_chunks::<8>(), b.as_chunks()];
     // Separate sums, so that the compiler may use vectors.
     let mut sums = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
@@ -163,6 +206,22 @@ mod tests {
     use ndarray::array;
 
     use super::*;
+
+    #[test]
+    fn many_cells_at_once_get_the_answers_of_each_alone() {
+        let wave =
+            |(row, channel): (usize, usize)| (row as f32 * 0.003 * (channel + 1) as f32).sin();
+        let cells = Array2::from_shape_fn((3000, 11), wave);
+        let samples = cells.slice(ndarray::s![..1200;7, ..]);
+        let folds = Vec::from_iter((0..samples.nrows()).map(|i| i / 4 % 3));
+        let area = Applicability::fit(samples, Array1::ones(11).view(), &folds);
+        let alone = cells
+            .axis_chunks_iter(Axis(0), 1)
+            .flat_map(|cell| area.holds(cell));
+        let alone = Vec::from_iter(alone);
+        assert!(alone.contains(&true) && alone.contains(&false));
+        assert_eq!(area.holds(cells.view()), alone);
+    }
 
     #[test]
     fn matches_the_recipe_worked_out_on_a_line() {

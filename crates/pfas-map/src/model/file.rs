@@ -1,5 +1,6 @@
 //! The model file: safetensors, with everything but the arrays as JSON in one metadata entry.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use ndarray::{Array, Dimension};
@@ -73,6 +74,19 @@ impl RiskModel {
         let path = path.as_ref();
         let (header, arrays) = FORMAT.read(path)?;
         Self::decode(path, header, arrays).map_err(|fault| Error::input(path, fault))
+    }
+
+    /// A number that differs between any two models, but by the slimmest chance.
+    pub(crate) fn digest(&self) -> u64 {
+        let ((header, arrays), mut hasher) = (self.encode(), DefaultHasher::new());
+        serde_json::to_string(&header).ok().hash(&mut hasher);
+        for (name, values) in &arrays {
+            name.hash(&mut hasher);
+            values
+                .iter()
+                .for_each(|value| hasher.write_u32(value.to_bits()));
+        }
+        hasher.finish()
     }
 
     fn encode(&self) -> (Header, Weights) {

@@ -28,8 +28,8 @@ pub struct RiskModel {
     parts: Vec<Vec<Member>>,
     stack: Stack,
     applicability: Applicability,
-    /// The file that it came from, for messages.
-    path: PathBuf,
+    /// The file that it came from, or else words for it in messages.
+    pub(crate) path: PathBuf,
 }
 
 /// What a model was trained on, and how well it did.

@@ -1,18 +1,25 @@
 //! Running a model over a region or at points.
 
+use std::collections::BTreeMap;
+
 use ndarray::{Array2, ArrayView3, s};
 use pfas_geo::geo::Coord;
 use pfas_geo::{Cell, Crs, Raster, Transform, Window};
 use pfas_net::Network;
+use serde::{Deserialize, Serialize};
 
 use super::RiskModel;
 use super::member::{Member, margins};
 use crate::run::Workers;
+use crate::terrain::paths;
 use crate::tiling::Tiling;
 use crate::{Error, Landscape, Layers, Result, Run};
 
+/// Points within one square of about this side are scored together.
+const GROUP_CELLS: usize = 128;
+
 /// A model's answer for one cell.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Prediction {
     /// The probability that water there is above the standard.
@@ -33,7 +40,7 @@ pub struct Predictor<'a> {
     pub(crate) model: &'a RiskModel,
     pub(crate) landscape: &'a Landscape,
     pub(crate) run: &'a Run,
-    tiling: Tiling,
+    pub(crate) tiling: Tiling,
     /// From the landscape's coordinates to the model's, where they differ.
     to_model: Option<Transform>,
 }
@@ -86,10 +93,29 @@ impl Predictor<'_> {
         &self,
         keep: impl Fn(&Raster<Option<Prediction>>) -> Result<()> + Sync,
     ) -> Result<usize> {
+        let count = self.part(self.landscape.grid().whole(), keep)?;
+        let problem = "no cell of the region is water; check the land cover's legend, or set water.drained_km2 or water.file";
+        self.landscape.study().require(count > 0, problem)?;
+        Ok(count)
+    }
+
+    /// As [`region`](Self::region), for a window of whole chunks, which may have no water.
+    pub(crate) fn part(
+        &self,
+        window: Window,
+        keep: impl Fn(&Raster<Option<Prediction>>) -> Result<()> + Sync,
+    ) -> Result<usize> {
         let (landscape, stride) = (self.landscape, self.tiling.stride());
-        let chunks = self.tiling.chunks(landscape.grid());
+        let chunks = self.tiling.chunks(window);
         let step = self.run.stage("Mapping", chunks.len());
         let counts = self.each(&chunks, |networks, &chunk| {
+            let outline = landscape
+                .region()
+                .mask(&landscape.grid().sub_grid(chunk)?)?;
+            if !outline.as_slice().contains(&true) {
+                step(1);
+                return Ok(0);
+            }
             let layers = landscape.layers(self.tiling.surround(chunk))?;
             let mapped = landscape.mapped(&layers)?;
             let inside = ndarray::indices((chunk.rows, chunk.cols))
@@ -108,10 +134,7 @@ impl Predictor<'_> {
             step(1);
             Ok(cells.len())
         })?;
-        let count = counts.iter().sum();
-        let problem = "no cell of the region is water; check the land cover's legend, or set water.drained_km2 or water.file";
-        landscape.study().require(count > 0, problem)?;
-        Ok(count)
+        Ok(counts.iter().sum())
     }
 
     /// Predicts at points in the grid's coordinates, on mapped water or not. A point on the map
@@ -121,8 +144,8 @@ impl Predictor<'_> {
     /// A raster cannot be read.
     pub fn points(&self, points: &[Coord]) -> Result<Vec<Option<Prediction>>> {
         let (bounds, cell_m) = (self.landscape.grid().bounds(), self.model.card.cell_m);
-        let stride = self.tiling.stride() as isize;
-        let mut blocks = std::collections::BTreeMap::<_, Vec<_>>::new();
+        let side = GROUP_CELLS.next_multiple_of(self.tiling.stride()) as isize;
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (index, &point) in points.iter().enumerate() {
             // A point may lie past the grid's edge, and windows may too.
             let past = [bounds.max().y - point.y, point.x - bounds.min().x]
@@ -134,30 +157,24 @@ impl Predictor<'_> {
                 .map_or(past, |(row, col)| [row as f64, col as f64]);
             if row.abs() + col.abs() < pfas_geo::Grid::MAX_SIDE as f64 {
                 let [row, col] = [row as isize, col as isize];
-                let cell = (
-                    (stride + row.rem_euclid(stride)) as usize,
-                    (stride + col.rem_euclid(stride)) as usize,
-                );
-                blocks
-                    .entry((row.div_euclid(stride), col.div_euclid(stride)))
-                    .or_default()
-                    .push((index, cell));
+                let group = [row, col].map(|at| at.div_euclid(side) * side);
+                let key = (paths::order(group[0], group[1]), group);
+                groups.entry(key).or_default().push((index, [row, col]));
             }
         }
-        let blocks = Vec::from_iter(blocks);
-        let step = self.run.stage("Scoring points", blocks.len());
-        let scored = self.each(&blocks, |networks, ((row, col), members)| {
-            let layers = self.landscape.layers(self.tiling.surround(Window::new(
-                row * stride,
-                col * stride,
-                1,
-                1,
-            )))?;
-            let (indices, cells): (Vec<_>, Vec<_>) = members
+        let groups = Vec::from_iter(groups.into_values());
+        let step = self.run.stage("Scoring points", groups.len());
+        let scored = self.each(&groups, |networks, members| {
+            let window = self.tiling.around(members.iter().map(|member| member.1));
+            let layers = self.landscape.layers(window)?;
+            let within = |&(index, [row, col]): &(usize, [isize; 2])| {
+                (index, (row.abs_diff(window.row), col.abs_diff(window.col)))
+            };
+            let known = members
                 .iter()
-                .copied()
-                .filter(|&(_, cell)| layers.cover[cell].is_some())
-                .unzip();
+                .map(within)
+                .filter(|&(_, cell)| layers.cover[cell].is_some());
+            let (indices, cells): (Vec<_>, Vec<_>) = known.unzip();
             let predictions = self.cells(networks, &layers, &cells)?;
             step(1);
             Ok(indices.into_iter().zip(predictions))
@@ -188,7 +205,7 @@ impl Predictor<'_> {
             || {
                 self.model
                     .networks()
-                    .map(|model| Ok(model.on(self.run.device)?))
+                    .map(|model| self.run.network(model))
                     .collect()
             },
             work,

@@ -2,5 +2,6 @@
 
 pub mod picture;
 pub mod plots;
+pub mod rasters;
 pub mod staging;
 pub mod tables;

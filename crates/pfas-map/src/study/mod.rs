@@ -93,6 +93,52 @@ impl Study {
         }
     }
 
+    /// The rasters and vector files that features are made from.
+    pub(crate) fn datasets(&self) -> impl Iterator<Item = PathBuf> {
+        let optional = [
+            &self.region.file,
+            &self.terrain.dem,
+            &self.terrain.d8,
+            &self.water.file,
+        ];
+        let files = optional
+            .into_iter()
+            .flatten()
+            .chain([&self.land_cover.file]);
+        files.map(|file| self.locate(file))
+    }
+
+    pub(crate) fn facility_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.facilities.iter().map(|table| self.locate(&table.file))
+    }
+
+    /// The imagery and its weights, which may be any model in a folder.
+    pub(crate) fn imagery_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.imagery.iter().flat_map(|imagery| {
+            let weights = self.locate(&imagery.weights);
+            let within = weights.read_dir().into_iter().flatten().flatten();
+            let within = within.map(|entry| entry.path());
+            let models = within.filter(|file| file.extension().is_some_and(|e| e == "safetensors"));
+            models.chain([self.locate(&imagery.file), weights])
+        })
+    }
+
+    /// The study file and every file that it names.
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let samples = self.samples.iter().flat_map(|samples| {
+            let named = [samples.file.as_path(), Path::new(&samples.standard)];
+            named.into_iter().chain(samples.locations_file.as_deref())
+        });
+        let zones = self.zones.iter().map(|zones| zones.file.as_path());
+        let others = samples.chain(self.folds.file.as_deref()).chain(zones);
+        (self
+            .datasets()
+            .chain(self.facility_files())
+            .chain(self.imagery_files()))
+        .chain(others.map(|file| self.locate(file)))
+        .chain([self.path.clone()])
+    }
+
     /// An error about the study file.
     pub(crate) fn fault(&self, problem: impl ToString) -> Error {
         Error::input(&self.path, problem)

@@ -11,8 +11,17 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use crate::outputs::staging::guard;
 use crate::{Error, Landscape, Result, Study};
 
+const NAMES: [&str; 6] = [
+    "study.toml",
+    "facilities.csv",
+    "samples.csv",
+    "library.csv",
+    "truth.tif",
+    "truth.csv",
+];
 const ANALYTES: [&str; 8] = [
     "PFOS", "PFOA", "PFHxS", "PFNA", "PFBS", "PFHxA", "PFPeA", "PFBA",
 ];
@@ -41,6 +50,7 @@ const DOWNSTREAM_M: f64 = 6_000.0;
 #[derive(Clone, Debug)]
 pub struct Ground {
     sections: toml::Table,
+    rasters: [PathBuf; 2],
     crs: String,
     metres: [f64; 4],
 }
@@ -56,7 +66,10 @@ impl Ground {
         cell_m: f64,
         metres: [f64; 4],
     ) -> Self {
-        let [dem, nlcd] = [dem.into(), nlcd.into()].map(|path| path.to_string_lossy().into_owned());
+        let rasters = [dem.into(), nlcd.into()];
+        let [dem, nlcd] = rasters
+            .each_ref()
+            .map(|path| path.to_string_lossy().into_owned());
         let sides = metres.to_vec();
         let sections = toml::toml! {
             name = name
@@ -73,6 +86,7 @@ impl Ground {
         };
         Self {
             sections,
+            rasters,
             crs: crs.into(),
             metres,
         }
@@ -94,9 +108,12 @@ struct Source {
 /// `truth.csv`, the source that adds most to each sample.
 ///
 /// # Errors
-/// The rasters cannot be read or have no water, or the folder cannot be written.
+/// The rasters cannot be read, have no water or would be overwritten, or the folder cannot be
+/// written or holds a study that is not synthetic.
 pub fn plant(folder: &Path, ground: &Ground, seed: u64) -> Result<Study> {
-    std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    super::make_folder(folder)?;
+    let rasters = ground.rasters.iter().map(|raster| folder.join(raster));
+    guard(folder, &NAMES, rasters)?;
     let write = |name: &str, text: &str| {
         pfas_chem::write_whole(folder.join(name), |file| file.write_all(text.as_bytes()))
     };
@@ -235,7 +252,7 @@ fn concentrations<'a>(
     let (grid, study) = (landscape.grid(), landscape.study());
     study.require(!water.is_empty(), "the ground has no water")?;
     let flow = landscape
-        .flow()
+        .flow()?
         .ok_or_else(|| study.fault("the ground has no terrain"))?;
     let drained = flow.drained_area_km2()?;
     let mut values = vec![BACKGROUND_NG_L; water.len()];

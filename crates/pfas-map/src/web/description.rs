@@ -81,7 +81,7 @@ pub fn of(content: &Content<'_>, pyramid: &Pyramid) -> Result<Value> {
         "tiles": pyramid.names,
         "lattice": degrees(landscape, nodes)?,
         "covers": CoverKind::ALL.map(CoverKind::name),
-        "directions": landscape.flow().map(|_| Direction::ALL.map(Direction::offset)),
+        "directions": landscape.drainage().map(|_| Direction::ALL.map(Direction::offset)),
         "derivedStreams": study.water.drained_km2.is_some(),
         "nearM": sources.near_m,
         "upstreamM": sources.upstream_m,

@@ -16,6 +16,8 @@ use crate::outputs::staging::Staging;
 use crate::{Error, Result, RiskModel, Run, Site};
 
 const FOLDER: &str = "map-files";
+/// What it puts in the output folder.
+pub const NAMES: [&str; 2] = ["index.html", FOLDER];
 const LEAFLET: [&str; 2] = ["leaflet.js", "leaflet.css"];
 const DESCRIPTION: &str = "run.js";
 const TITLE: &str = "title.txt";

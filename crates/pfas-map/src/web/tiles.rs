@@ -118,16 +118,10 @@ pub fn write(
 ) -> Result<Pyramid> {
     let (rows, cols) = content.sources.landscape.grid().shape();
     let top = rows.max(cols).div_ceil(SIDE).next_power_of_two().ilog2();
-    let files = [
-        "risk.tif",
-        "uncertainty.tif",
-        "applicability.tif",
-        "unexplained.tif",
-    ];
     let builder = Builder {
         folder,
         content,
-        rasters: files
+        rasters: crate::outputs::rasters::NAMES
             .iter()
             .map(|name| RasterSource::open(staging.path(name)))
             .collect::<Result<_, _>>()?,
@@ -231,7 +225,7 @@ impl<F: Fn(usize) + Sync> Builder<'_, F> {
                     applicable,
                     ..*pixel
                 };
-                let links = sources.upstream(grid.centre(cell));
+                let links = sources.upstream(grid.centre(cell))?;
                 if !links.is_empty() {
                     let listed = links.iter().take(LISTED);
                     let listed =

@@ -143,15 +143,11 @@ fn settings_out_of_range_are_refused_by_name() {
     let mut world = World::new();
     let good = world.study.clone();
     type Change = fn(&mut Study);
-    let changes: [(Change, &str); 9] = [
+    let changes: [(Change, &str); 8] = [
         (|study| study.grid.cell_m = f64::NAN, "grid.cell_m"),
         (
             |study| (study.grid.cell_m, study.features.radii_m) = (0.01, vec![]),
             "limit",
-        ),
-        (
-            |study| (study.grid.cell_m, study.features.radii_m) = (0.5, vec![]),
-            "flow is routed on at most",
         ),
         (|study| study.features.radii_m = vec![-1.0], "radii_m"),
         (|study| study.training.patch = Some(10), "patch size"),

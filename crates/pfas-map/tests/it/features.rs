@@ -1,8 +1,9 @@
 use pfas_map::Landscape;
+use pfas_map::guidance::Sources;
 use pfas_map::ndarray::{Array3, s};
 use pfas_map::pfas_geo::geo::Coord;
-use pfas_map::pfas_geo::hydrology::D8Encoding;
-use pfas_map::pfas_geo::{CoverKind, Window, write_cog};
+use pfas_map::pfas_geo::hydrology::{D8Encoding, FlowGrid};
+use pfas_map::pfas_geo::{CoverKind, RasterSource, Window, write_cog};
 
 use crate::{World, bits};
 
@@ -116,6 +117,7 @@ fn a_facilitys_load_goes_downstream_and_nowhere_else() {
         for step in landscape
             .flow()
             .unwrap()
+            .unwrap()
             .trace(start)
             .filter(|step| step.total_metres <= 20_000.0)
         {
@@ -136,10 +138,47 @@ fn a_facilitys_load_goes_downstream_and_nowhere_else() {
 }
 
 #[test]
+fn paths_are_followed_from_one_block_of_a_large_grid_into_the_next() {
+    let mut world = World::new();
+    world.study.grid.cell_m = 15.0;
+    let landscape = Landscape::open(&world.study).unwrap();
+    let (grid, sources) = (landscape.grid(), Sources::new(&landscape).unwrap());
+    let dem = RasterSource::open(world.path("elevation.tif")).unwrap();
+    let flow = FlowGrid::from_dem(&dem.read_continuous(grid).unwrap()).unwrap();
+    assert!(landscape.flow().unwrap() == Some(&flow));
+
+    let (seam, mut crossings) = (Window::new(1020, 0, 8, grid.cols()), 0);
+    let all = features(&landscape, seam);
+    for group in landscape.groups() {
+        let mut loads = pfas_map::ndarray::Array2::<f64>::zeros((seam.rows, seam.cols));
+        for member in &group.members {
+            let path = flow.trace(grid.cell_of(member.point).unwrap());
+            for step in path.filter(|step| step.total_metres <= 20_000.0) {
+                let Some(cell) = seam.locate(step.cell) else {
+                    continue;
+                };
+                loads[cell] += (-step.total_metres / 4000.0).exp();
+                let links = sources.upstream(grid.centre(step.cell)).unwrap();
+                assert!(
+                    links
+                        .iter()
+                        .any(|link| sources.all()[link.source].point == member.point)
+                );
+                crossings += 1;
+            }
+        }
+        let index = channel(&landscape, &format!("upstream_4000m:{}", group.name));
+        let expected = loads.map(|load| (10.0 * load).ln_1p() as f32);
+        assert!(bits(&expected) == bits(all.slice(s![.., .., index])));
+    }
+    assert!(crossings > 30);
+}
+
+#[test]
 fn a_d8_file_gives_the_flow_that_it_holds() {
     let mut world = World::new();
     let (from_dem, _) = world.open();
-    let flow = from_dem.flow().unwrap();
+    let flow = from_dem.flow().unwrap().unwrap();
     let codes = flow.flows().map(|flow| {
         flow.direction()
             .map_or(0, |way| D8Encoding::Whitebox.code(way))
@@ -148,5 +187,5 @@ fn a_d8_file_gives_the_flow_that_it_holds() {
     (world.study.terrain.dem, world.study.terrain.d8) = (None, Some("d8.tif".into()));
     crate::assert_says(&world.refusal(), &["study.toml", "terrain.encoding"]);
     world.study.terrain.encoding = Some(D8Encoding::Whitebox);
-    assert!(world.open().0.flow() == Some(flow));
+    assert!(world.open().0.flow().unwrap() == Some(flow));
 }

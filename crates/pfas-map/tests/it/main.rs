@@ -1,11 +1,14 @@
 //! Tests on small synthetic watersheds.
 
+mod api;
 mod bad_input;
 mod experiments;
 mod features;
 mod leakage;
 mod maps;
 mod model_file;
+mod overwriting;
+mod shards;
 mod tables;
 
 use std::fs;

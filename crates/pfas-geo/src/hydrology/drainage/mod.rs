@@ -38,7 +38,7 @@ const BLOCK: usize = 128;
 ///         (point.y / 100.0 + (point.x - 150.0).abs()) as f32
 ///     })
 /// };
-/// let drainage = Drainage::from_dem(&grid, elevation, tempfile::tempfile()?, |_| {})?;
+/// let drainage = Drainage::from_dem(&grid, elevation, tempfile::tempfile()?, |_, _| {})?;
 /// assert_eq!(drainage.drained_km2(Window::around((1199, 1), 1))?[(0, 0)], 36.0);
 /// assert_eq!(drainage.trace((0, 1)).count(), 1199);
 /// # Ok::<(), pfas_geo::Error>(())
@@ -51,7 +51,8 @@ pub struct Drainage {
 impl Drainage {
     /// Fills a DEM's depressions and routes its flow, into an empty `file`.
     ///
-    /// `elevation` gives the DEM on any sub-grid, from any thread. `progress` gets the share done.
+    /// `elevation` gives the DEM on any sub-grid, from any thread. `progress` gets the steps done
+    /// and their total.
     ///
     /// # Errors
     /// Those of `elevation` and of the file; a grid that is not in metres, or is past
@@ -60,7 +61,7 @@ impl Drainage {
         grid: &Grid,
         elevation: impl Fn(&Grid) -> Result<Raster<f32>> + Sync,
         file: impl Read + Write + Seek + Send + 'static,
-        mut progress: impl FnMut(f64),
+        mut progress: impl FnMut(usize, usize),
     ) -> Result<Self> {
         let store = Store::new(grid, BLOCK, file)?;
         Self::derive(store, TILE, &elevation, &mut progress)
@@ -74,7 +75,7 @@ impl Drainage {
         grid: &Grid,
         flows: impl Fn(&Grid) -> Result<FlowGrid> + Sync,
         file: impl Read + Write + Seek + Send + 'static,
-        mut progress: impl FnMut(f64),
+        mut progress: impl FnMut(usize, usize),
     ) -> Result<Self> {
         Self::adopt(Store::new(grid, BLOCK, file)?, TILE, &flows, &mut progress)
     }
@@ -92,7 +93,7 @@ impl Drainage {
         store: Store,
         side: usize,
         elevation: &(dyn Fn(&Grid) -> Result<Raster<f32>> + Sync),
-        progress: &mut dyn FnMut(f64),
+        progress: &mut dyn FnMut(usize, usize),
     ) -> Result<Self> {
         let tiles = Tiles::new(&store.grid, side);
         let mut passes = Passes::new(tiles, 6, progress);
@@ -106,7 +107,7 @@ impl Drainage {
         store: Store,
         side: usize,
         flows: &(dyn Fn(&Grid) -> Result<FlowGrid> + Sync),
-        progress: &mut dyn FnMut(f64),
+        progress: &mut dyn FnMut(usize, usize),
     ) -> Result<Self> {
         let tiles = Tiles::new(&store.grid, side);
         let mut passes = Passes::new(tiles, 3, progress);

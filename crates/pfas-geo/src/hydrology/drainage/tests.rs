@@ -45,12 +45,14 @@ fn tiles_give_exactly_the_answer_of_the_whole_grid() {
         );
 
         let read = |tile: &Grid| dem.crop(grid.window_of(tile)?, f32::NAN);
-        let mut done = 0.0;
-        let tiled = Drainage::derive(store(&grid), side, &read, &mut |share| done = share);
+        let mut left = 1;
+        let tiled = Drainage::derive(store(&grid), side, &read, &mut |done, total| {
+            left = total - done
+        });
         assert_same(&tiled.unwrap(), &whole, case);
-        assert_eq!(done, 1.0);
+        assert_eq!(left, 0);
         let read = |tile: &Grid| whole.crop(grid.window_of(tile)?);
-        let tiled = Drainage::adopt(store(&grid), side, &read, &mut drop);
+        let tiled = Drainage::adopt(store(&grid), side, &read, &mut |_, _| {});
         assert_same(&tiled.unwrap(), &whole, case);
     }
 }
@@ -66,7 +68,7 @@ fn a_circle_is_found_within_a_tile_or_across_several() {
             flows[cell] = Flow::To(way);
         }
         let read = |tile: &Grid| FlowGrid::new(flows.crop(grid.window_of(tile)?, Flow::Missing)?);
-        let error = Drainage::adopt(store(&grid), 4, &read, &mut drop).unwrap_err();
+        let error = Drainage::adopt(store(&grid), 4, &read, &mut |_, _| {}).unwrap_err();
         assert!(matches!(error, Error::Cycle { cell } if circle.contains(&cell)));
     }
 }
@@ -77,7 +79,7 @@ fn only_a_finished_file_of_the_same_shape_opens() {
     let dem = Raster::from_fn(grid.clone(), |(row, col)| (row * col % 7) as f32).unwrap();
     let file = tempfile::tempfile().unwrap();
     let handle = || file.try_clone().unwrap();
-    let progress = |_| assert!(Drainage::open(&grid, handle()).is_err());
+    let progress = |_, _| assert!(Drainage::open(&grid, handle()).is_err());
     Drainage::from_dem(&grid, |_| Ok(dem.clone()), handle(), progress).unwrap();
     let opened = Drainage::open(&grid, handle()).unwrap();
     assert_same(&opened, &FlowGrid::from_dem(&dem).unwrap(), 0);

@@ -87,11 +87,11 @@ pub struct Passes<'a> {
     tiles: Tiles,
     done: usize,
     total: usize,
-    progress: &'a mut dyn FnMut(f64),
+    progress: &'a mut dyn FnMut(usize, usize),
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(tiles: Tiles, passes: usize, progress: &'a mut dyn FnMut(f64)) -> Self {
+    pub fn new(tiles: Tiles, passes: usize, progress: &'a mut dyn FnMut(usize, usize)) -> Self {
         Self {
             tiles,
             done: 0,
@@ -110,7 +110,7 @@ impl<'a> Passes<'a> {
         for batch in all.chunks(Self::batch()) {
             self.some(batch, &work)?.into_iter().for_each(&mut keep);
             self.done += batch.len();
-            (self.progress)(self.done as f64 / self.total as f64);
+            (self.progress)(self.done, self.total);
         }
         Ok(())
     }

@@ -2,13 +2,13 @@
 //!
 //! Random cuts give smoother maps than best cuts do, and carry over better to unsampled ground.
 
+mod grower;
+
 use ndarray::{Array1, Array2, ArrayView2};
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+
+use grower::Grower;
 
 const TREES: usize = 250;
-/// A node of this many rows or fewer is not split.
-const LEAF_ROWS: usize = 4;
 
 /// Nodes in depth-first order, so a split's lower side is the next node.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,17 +28,6 @@ struct Node {
     upper: u32,
     /// The cut, or a leaf's mean.
     value: f32,
-}
-
-struct Grower<'a> {
-    /// Indexed (channel, row).
-    columns: Array2<f32>,
-    targets: &'a [f64],
-    weights: &'a [f64],
-    channels: Vec<usize>,
-    nodes: Vec<Node>,
-    gains: Vec<f64>,
-    rng: ChaCha8Rng,
 }
 
 impl Trees {
@@ -63,16 +52,7 @@ impl Trees {
         let columns = Array2::from_shape_fn((count, rows), |(channel, row)| {
             known(features[(row, channel)], medians[channel])
         });
-        let (channels, rng) = ((0..count).collect(), ChaCha8Rng::seed_from_u64(seed));
-        let mut grower = Grower {
-            columns,
-            targets,
-            weights,
-            channels,
-            nodes: Vec::new(),
-            gains: vec![0.0; count],
-            rng,
-        };
+        let mut grower = Grower::new(columns, targets, weights, seed);
         let roots = (0..TREES).map(|_| grower.tree(rows)).collect();
         let total = grower.gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let importances = grower
@@ -189,89 +169,11 @@ fn known(value: f32, median: f32) -> f32 {
     if value.is_finite() { value } else { median }
 }
 
-impl Grower<'_> {
-    /// Adds a tree, and gives its root.
-    fn tree(&mut self, count: usize) -> usize {
-        let root = self.nodes.len();
-        let mut waiting = vec![(Vec::from_iter(0..count), None::<usize>)];
-        while let Some((rows, parent)) = waiting.pop() {
-            let at = self.nodes.len();
-            if let Some(parent) = parent {
-                self.nodes[parent].upper = (at - parent) as u32;
-            }
-            let (weight, sum) = self.sums(rows.iter().copied());
-            let Some((gain, channel, value)) = self.best_cut(&rows, weight, sum) else {
-                self.nodes.push(Node {
-                    channel: 0,
-                    upper: 0,
-                    value: (sum / weight) as f32,
-                });
-                continue;
-            };
-            self.gains[channel] += gain;
-            self.nodes.push(Node {
-                channel: channel as u32,
-                upper: 0,
-                value,
-            });
-            let (lower, upper) = rows
-                .iter()
-                .partition(|&&row| self.columns[(channel, row)] <= value);
-            waiting.extend([(upper, Some(at)), (lower, None)]);
-        }
-        root
-    }
-
-    fn sums(&self, rows: impl Iterator<Item = usize>) -> (f64, f64) {
-        rows.fold((0.0, 0.0), |(weight, sum), row| {
-            (
-                weight + self.weights[row],
-                sum + self.weights[row] * self.targets[row],
-            )
-        })
-    }
-
-    /// The best of one random cut in each of a third of the channels, as (gain, channel, cut).
-    fn best_cut(&mut self, rows: &[usize], weight: f64, sum: f64) -> Option<(f64, usize, f32)> {
-        if rows.len() <= LEAF_ROWS
-            || rows
-                .iter()
-                .all(|&row| self.targets[row] == self.targets[rows[0]])
-        {
-            return None;
-        }
-        let (count, mut best, mut tried) = (self.channels.len(), None::<(f64, usize, f32)>, 0);
-        for drawn in 0..count {
-            self.channels
-                .swap(drawn, self.rng.random_range(drawn..count));
-            let channel = self.channels[drawn];
-            let column = self.columns.row(channel).to_slice()?;
-            let (low, high) = rows.iter().fold((f32::MAX, f32::MIN), |(low, high), &row| {
-                (low.min(column[row]), high.max(column[row]))
-            });
-            let cut = low + self.rng.random::<f32>() * (high - low);
-            if cut < high {
-                let (lower_weight, lower_sum) =
-                    self.sums(rows.iter().copied().filter(|&row| column[row] <= cut));
-                let gain = lower_sum.powi(2) / lower_weight
-                    + (sum - lower_sum).powi(2) / (weight - lower_weight)
-                    - sum * sum / weight;
-                best = best
-                    .filter(|best| best.0 >= gain)
-                    .or(Some((gain, channel, cut)));
-                tried += 1;
-            }
-            if tried >= count.div_ceil(3) {
-                break;
-            }
-        }
-        best
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use ndarray::s;
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
 
     use super::*;
 
