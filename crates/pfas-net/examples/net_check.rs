@@ -46,7 +46,7 @@ fn losses(architecture: Architecture, first: Place, second: Place) -> Outcome<Ve
     let ((channels, example), folder) = (inputs(architecture.size)?, tempfile::tempdir()?);
     let (mut pretraining, mut tuning) = (Pretraining::default(), FineTuning::default());
     (pretraining.device, pretraining.precision) = first;
-    (pretraining.schedule.epochs, tuning.schedule.epochs) = (3, 3);
+    (pretraining.schedule.epochs, tuning.schedule.epochs) = (10, 10);
     tuning.checkpoint = Some(Checkpoint::new(folder.path().join("run")));
 
     let mut losses = Vec::new();
@@ -64,7 +64,9 @@ fn losses(architecture: Architecture, first: Place, second: Place) -> Outcome<Ve
     }
     (tuning.device, tuning.precision) = second;
     model.fine_tune(&tuning, 32, |_, _| Ok::<_, Error>(example.clone()), record)?;
-    Ok(losses)
+    // As shares of each stage's first loss, so that both stages count, and a failure to learn shows.
+    let shares = |stage: &[f32]| Vec::from_iter(stage.iter().map(|loss| loss / stage[0]));
+    Ok(losses.chunks(10).flat_map(shares).collect())
 }
 
 /// Compares logits with the CPU's, saves the twin's inputs, and times prediction and any training.

@@ -34,20 +34,14 @@ impl Task for Segmentation<'_> {
 
     fn checksum(example: &Example, sum: &mut Checksum) {
         sum.add(example.features.view());
-        for &Target {
-            row,
-            column,
-            class,
-            confidence,
-            weight,
-        } in &example.targets
-        {
+        for target in &example.targets {
+            let [row, column, class] = [target.row, target.column, target.class].map(|n| n as f32);
             sum.add(aview1(&[
-                row as f32,
-                column as f32,
-                class as f32,
-                confidence,
-                weight,
+                row,
+                column,
+                class,
+                target.confidence,
+                target.weight,
             ]));
         }
     }

@@ -4,6 +4,7 @@ mod checkpoints;
 mod devices;
 mod files;
 mod parity;
+mod prediction;
 mod prithvi;
 mod training;
 
