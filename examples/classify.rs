@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use pfas_chem::Unit;
-use pfas_forensics::{Event, Job, Recipe};
+use pfas_forensics::{Event, Job, JobError, Recipe};
 
 /// Says what kind of source each PFAS sample resembles. With no files, runs a synthetic demonstration.
 #[derive(Parser)]
@@ -85,13 +85,27 @@ fn main() -> ExitCode {
         }
         Event::Note(line) => bar.suspend(|| eprintln!("{line}")),
         Event::Outcome(line) => bar.suspend(|| println!("{line}")),
+        _ => {}
     });
     bar.finish_and_clear();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            eprintln!("error: {error}{}", remedy(&error));
             ExitCode::FAILURE
         }
+    }
+}
+
+/// The options that would mend a refusal.
+fn remedy(error: &JobError) -> &'static str {
+    match error {
+        JobError::NoLibrary => {
+            "; give --library FILE or --model FILE. docs/classify.md shows how to build a library from public data"
+        }
+        JobError::Idle => "; give a file of unknowns, --validate or --save FILE",
+        JobError::SaveOverResults(_) => "; choose another --save",
+        JobError::OverInput(_) => "; choose another --out or --save",
+        _ => "",
     }
 }

@@ -10,7 +10,7 @@ use crate::{Fingerprint, Library, Match, Neighbour};
 pub(crate) const TOP: usize = 3;
 
 /// Sources, each split into its AFFF part and the rest. An empty part makes no class.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Classes {
     /// Sorted.
     pub names: Vec<String>,

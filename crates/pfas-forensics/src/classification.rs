@@ -3,6 +3,7 @@
 use std::fmt;
 
 use pfas_chem::{Analyte, Matrix};
+use serde::Serialize;
 
 use crate::{Fingerprint, Flag};
 
@@ -13,7 +14,7 @@ pub const MIN_DETECTS: usize = 3;
 ///
 /// The default recipe withholds the source type and every probability from a rejected sample.
 /// The paper's recipe prints them, as the paper does.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Classification {
     /// The sample's identifier.
@@ -84,7 +85,7 @@ impl Classification {
 }
 
 /// A class that a sample resembles.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Match {
     /// The source's name, with `_(A)` for its AFFF part or `_(nA)` for the rest.
@@ -100,7 +101,7 @@ pub struct Match {
 }
 
 /// A library sample near an unknown one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Neighbour {
     /// Its identifier.
@@ -112,7 +113,8 @@ pub struct Neighbour {
 }
 
 /// A reason to make no call. It prints as a sentence.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Rejection {
     /// Too few of the analytes compared were detected; the number is how many were.

@@ -22,7 +22,8 @@ const MAX_TREES: usize = 10_000;
 pub(crate) type Progress<'a> = &'a mut dyn FnMut(usize, usize);
 
 /// The method of classification. It parses from `default` or `paper`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Recipe {
     /// Compares on the shared panel, weights by site, calibrates P(AFFF) and rejection at sites
@@ -144,7 +145,7 @@ impl ClassifierParams {
 
 /// What a saved classifier holds. A change to it, or to what its models mean, needs a new format
 /// version.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Parts {
     library: Library,
     /// The analytes compared, as positions among the library's.
@@ -153,14 +154,14 @@ pub(crate) struct Parts {
     model: Model,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 enum Model {
     Default(Box<Portable>),
     Paper(Paper),
 }
 
 /// Says what samples resemble. Made by [`ClassifierParams::fit`] or [`Classifier::load`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Classifier {
     pub(crate) parts: Parts,
     analytes: Vec<Analyte>,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use pfas_chem::{Analyte, Sample};
+use serde::Serialize;
 
 /// A sample's concentrations, each divided by the largest: Kibbey's β.
 ///
@@ -18,7 +19,7 @@ use pfas_chem::{Analyte, Sample};
 /// assert_eq!(fingerprint.values(), [Some(1.0), Some(0.25), None]);
 /// # Ok::<(), pfas_chem::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Fingerprint(Vec<Option<f64>>);
 
 impl Fingerprint {
@@ -102,7 +103,8 @@ pub(crate) fn ssd(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// The paper's certainty flag. It prints as the paper does, and `Clear` as nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Flag {
     /// `ssd_min` is 0.5 or less.
     Clear,

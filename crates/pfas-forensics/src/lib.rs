@@ -34,6 +34,7 @@
 //! | Divide a sample among sources | [`Mixer`] |
 //! | Get diagnostic ratios | [`ratios`] |
 //! | Write tables and a page | [`Report`] |
+//! | Do all of that, from files to a folder | [`Job`] |
 //! | Use the paper's parts alone | [`Fingerprint`], [`Flag`], [`autoclassify`] |
 //! | Grow a random forest on any data | [`forest`] |
 //! | Try it without data | [`synthetic`] |
@@ -68,7 +69,12 @@ pub use fingerprint::{Fingerprint, Flag};
 pub use job::{Event, Job, JobError};
 pub use library::{Library, Origin, Provenance};
 pub use mixing::{Mixer, Mixture, Share};
-pub use ndarray;
+pub use pfas_eval::Interval;
 pub use ratios::{RATIOS, Ratio, ratios};
 pub use report::Report;
 pub use validation::Validation;
+pub use {linfa, ndarray, pfas_chem};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -12,7 +12,7 @@ use crate::{Classification, Flag, Library, Rejection, Result};
 const FORESTS: usize = 10;
 
 /// Ten forests of equal size. Pooling their trees is averaging their probabilities.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Paper(Forest<usize>);
 
 impl Paper {

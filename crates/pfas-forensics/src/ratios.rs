@@ -3,6 +3,7 @@
 use std::fmt;
 
 use pfas_chem::{Analyte, Measurement, Sample};
+use serde::Serialize;
 
 /// The ratios that are reported, as numerator and denominator: an analyte or a family.
 pub const RATIOS: [(&str, &str); 7] = [
@@ -16,7 +17,8 @@ pub const RATIOS: [(&str, &str); 7] = [
 ];
 
 /// A ratio by mass. It is a value and no verdict: no cut-off between sources is established.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Ratio {
     /// Both terms were detected.
     Value(f64),

@@ -1,7 +1,26 @@
-//! The training features, sorted once for all trees.
+//! The training features, laid out once for all trees.
 
 use ndarray::ArrayView2;
 use rayon::prelude::*;
+
+use super::Thresholds;
+
+/// The features, in the form that a kind of threshold needs.
+pub(super) enum Columns {
+    Sorted(Vec<Column>),
+    /// As (feature, row).
+    Plain(Vec<Vec<f32>>),
+}
+
+impl Columns {
+    pub fn new(records: ArrayView2<f32>, thresholds: Thresholds) -> Self {
+        let columns = records.columns().into_iter();
+        match thresholds {
+            Thresholds::Best => Self::Sorted(sort_columns(records)),
+            Thresholds::Random => Self::Plain(columns.map(|column| column.to_vec()).collect()),
+        }
+    }
+}
 
 /// One training value at its place in a [`Column`].
 #[derive(Clone, Copy)]
@@ -23,7 +42,7 @@ pub(super) struct Column {
     pub floor: f32,
 }
 
-pub(super) fn sort_columns(records: ArrayView2<f32>) -> Vec<Column> {
+fn sort_columns(records: ArrayView2<f32>) -> Vec<Column> {
     (0..records.ncols())
         .into_par_iter()
         .map(|feature| {

@@ -5,15 +5,18 @@ use std::ops::Range;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::columns::{Column, PlaceSorter};
-use super::params::{ForestParams, Thresholds};
-use super::search::{Row, Search, Tally, Totals};
+use super::columns::Columns;
+use super::params::ForestParams;
+use super::randomised::Randomised;
+use super::search::{Row, Tally, Totals};
+use super::split::{Exhaustive, Parent, Split, Splitter};
 use super::tree::{Node, Tree};
 
 /// What every tree of a forest is grown from.
 pub(super) struct Training<'a> {
     pub params: &'a ForestParams,
-    pub columns: Vec<Column>,
+    pub columns: Columns,
+    pub feature_count: usize,
     pub classes: Vec<u32>,
     pub class_count: usize,
     /// Sample weight times class weight, scaled so that the largest is 1.
@@ -27,16 +30,6 @@ pub(super) struct Grown {
     pub gains: Vec<f64>,
 }
 
-/// Rows at places before `place` go right, and the rest left.
-#[derive(Clone, Copy)]
-struct Split {
-    feature: usize,
-    place: u32,
-    threshold: f32,
-    /// Sum over both sides of (sum of squared class weights) / weight. Larger is purer.
-    purity: f64,
-}
-
 /// Which of `rows` a tree's bootstrap draws, and how often. It is the first use of the stream.
 pub(super) fn draw_counts(rows: usize, rng: &mut ChaCha8Rng) -> Vec<u32> {
     let mut counts = vec![0; rows];
@@ -46,7 +39,15 @@ pub(super) fn draw_counts(rows: usize, rng: &mut ChaCha8Rng) -> Vec<u32> {
     counts
 }
 
-pub(super) fn grow(training: &Training, mut rng: ChaCha8Rng) -> Grown {
+pub(super) fn grow(training: &Training, rng: ChaCha8Rng) -> Grown {
+    let (rows, classes) = (training.classes.len(), training.class_count);
+    match &training.columns {
+        Columns::Sorted(columns) => grow_with(training, Exhaustive::new(columns, rows), rng),
+        Columns::Plain(columns) => grow_with(training, Randomised::new(columns, classes), rng),
+    }
+}
+
+fn grow_with(training: &Training, splitter: impl Splitter, mut rng: ChaCha8Rng) -> Grown {
     let row_count = training.classes.len();
     let counts = if training.params.bootstrap {
         draw_counts(row_count, &mut rng)
@@ -63,13 +64,12 @@ pub(super) fn grow(training: &Training, mut rng: ChaCha8Rng) -> Grown {
     let mut rows: Vec<u32> = (0..row_count as u32)
         .filter(|&row| drawn[row as usize].weight > 0.0)
         .collect();
-    let feature_count = training.columns.len();
+    let feature_count = training.feature_count;
     Grower {
         training,
         drawn,
-        ordered: Vec::new(),
         rng,
-        sorter: PlaceSorter::new(row_count),
+        splitter,
         tallies: vec![Tally::default(); training.class_count],
         present: Vec::new(),
         features: (0..feature_count).collect(),
@@ -78,13 +78,12 @@ pub(super) fn grow(training: &Training, mut rng: ChaCha8Rng) -> Grown {
     .grow(&mut rows)
 }
 
-struct Grower<'a> {
+struct Grower<'a, S> {
     training: &'a Training<'a>,
     /// Every training row with its weight in this tree.
     drawn: Vec<Row>,
-    ordered: Vec<Row>,
     rng: ChaCha8Rng,
-    sorter: PlaceSorter,
+    splitter: S,
     tallies: Vec<Tally>,
     /// The classes in the current node.
     present: Vec<u32>,
@@ -93,7 +92,7 @@ struct Grower<'a> {
     constant_in: Vec<Range<usize>>,
 }
 
-impl Grower<'_> {
+impl<S: Splitter> Grower<'_, S> {
     fn grow(mut self, rows: &mut [u32]) -> Grown {
         let params = self.training.params;
         let mut tree = Tree {
@@ -122,8 +121,7 @@ impl Grower<'_> {
                 continue;
             };
             gains[split.feature] += (split.purity - totals.squares / totals.weight).max(0.0);
-            let middle =
-                span.start + partition(members, &self.training.columns[split.feature], split.place);
+            let middle = span.start + partition(members, self.splitter.goes_left(split));
             let left = tree.nodes.len();
             tree.nodes[index] = Node::split(split.feature, split.threshold, left);
             tree.nodes.extend([Node::EMPTY; 2]);
@@ -165,7 +163,15 @@ impl Grower<'_> {
     /// Draws features as scikit-learn does: a constant one uses up a draw, but drawing goes on
     /// until one that varies has been tried.
     fn best_split(&mut self, rows: &[u32], span: &Range<usize>, totals: Totals) -> Option<Split> {
-        let mut best: Option<Split> = None;
+        let mut parent = Parent {
+            rows,
+            drawn: &self.drawn,
+            present: &self.present,
+            tallies: &mut self.tallies,
+            totals,
+            min_leaf: self.training.params.min_leaf,
+        };
+        self.splitter.begin(&parent);
         let mut varied = false;
         for draw in 0..self.features.len() {
             if varied && draw >= self.training.features_per_split {
@@ -180,66 +186,26 @@ impl Grower<'_> {
             if known.start <= span.start && span.end <= known.end {
                 continue;
             }
-            let training = self.training;
-            let column = &training.columns[feature];
-            let places = self.sorter.sort(column, rows);
-            self.ordered.clear();
-            self.ordered.extend(places.iter().map(|&place| {
-                let entry = column.entries[place as usize];
-                Row {
-                    value: entry.value,
-                    ..self.drawn[entry.row as usize]
-                }
-            }));
-            let search = Search {
-                ordered: &self.ordered,
-                floor: column.floor,
-                rows: rows.len(),
-                min_leaf: training.params.min_leaf,
-                totals,
-            };
-            let (top, bottom) = (search.value(0), search.value(rows.len() - 1));
-            if top == bottom {
-                self.constant_in[feature] = span.clone();
-                continue;
-            }
-            varied = true;
-            for &class in &self.present {
-                self.tallies[class as usize].right = 0.0;
-            }
-            let found = match training.params.thresholds {
-                Thresholds::Best => search.best(&mut self.tallies),
-                Thresholds::Random => {
-                    let fraction: f64 = self.rng.random();
-                    let cut = f64::from(bottom) + fraction * (f64::from(top) - f64::from(bottom));
-                    search.at(
-                        (cut as f32).clamp(bottom, top.next_down()),
-                        &mut self.tallies,
-                    )
-                }
-            };
-            if let Some((right, threshold, purity)) = found
-                && best.is_none_or(|best| purity > best.purity)
+            if self
+                .splitter
+                .try_feature(feature, &mut parent, &mut self.rng)
             {
-                best = Some(Split {
-                    feature,
-                    place: places[right - 1] + 1,
-                    threshold,
-                    purity,
-                });
+                varied = true;
+            } else {
+                self.constant_in[feature] = span.clone();
             }
         }
-        best
+        self.splitter.choose(&mut parent)
     }
 }
 
 /// Moves the rows that go left to the front and returns their number.
-fn partition(rows: &mut [u32], column: &Column, place: u32) -> usize {
+fn partition(rows: &mut [u32], goes_left: impl Fn(u32) -> bool) -> usize {
     let mut left = 0;
     for index in 0..rows.len() {
-        let goes_left = column.places[rows[index] as usize] >= place;
+        let is_left = goes_left(rows[index]);
         rows.swap(left, index);
-        left += usize::from(goes_left);
+        left += usize::from(is_left);
     }
     left
 }

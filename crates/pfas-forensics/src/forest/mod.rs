@@ -33,20 +33,28 @@
 //! ```
 
 mod columns;
+mod fit;
 mod grow;
 mod linfa_traits;
 mod params;
+mod randomised;
 mod search;
+mod split;
 mod tree;
+mod vote;
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use params::{ClassWeight, ForestParams, MaxFeatures, Thresholds};
 use tree::Tree;
+use vote::Block;
 
 use crate::{Error, Result};
+
+/// The most rows that pass through a tree together.
+const MAX_BLOCK: usize = 4096;
 
 /// A fitted forest whose classes have labels of type `L`. Made by [`ForestParams`].
 ///
@@ -158,38 +166,35 @@ impl<L> Forest<L> {
 impl<L> Parts<L> {
     /// With `bags`, a bitmap a tree, each tree passes over the rows that are marked in its own.
     fn mean_votes(&self, records: ArrayView2<f32>, bags: Option<&[Vec<u64>]>) -> Array2<f64> {
-        let (features, classes, trees) = (records.ncols(), self.labels.len(), &self.trees);
-        let values: Vec<f32> = records.iter().copied().collect();
-        let mut votes = vec![0.0; records.nrows() * classes];
+        let (rows, classes, trees) = (records.nrows(), self.labels.len(), &self.trees);
+        let mut votes = vec![0.0; rows * classes];
         // A block of rows passes through one tree at a time, while that tree is in cache.
-        let block = records
-            .nrows()
-            .div_ceil(rayon::current_num_threads())
-            .clamp(1, 1024);
-        (votes
-            .par_chunks_mut(block * classes)
-            .zip(values.par_chunks(block * features))
-            .enumerate())
-        .for_each(|(index, (votes, values))| {
-            let mut rows: Vec<usize> = (0..values.len() / features).collect();
+        let threads = rayon::current_num_threads();
+        let blocks = rows.div_ceil(MAX_BLOCK).max(1).next_multiple_of(threads);
+        let height = rows.div_ceil(blocks).max(1);
+        let blocks = votes.par_chunks_mut(height * classes).enumerate();
+        blocks.for_each(|(index, votes)| {
+            let (first, count) = (index * height, votes.len() / classes);
+            let mut block = Block::new(records.slice(s![first..first + count, ..]));
             for (number, tree) in trees.iter().enumerate() {
+                let rows = 0..count as u32;
                 if let Some(bags) = bags {
                     let unseen = |row: usize| bags[number][row / 64] >> (row % 64) & 1 == 0;
-                    rows.clear();
-                    rows.extend(
-                        (0..values.len() / features).filter(|row| unseen(index * block + row)),
+                    block.vote(
+                        tree,
+                        rows.filter(|&row| unseen(first + row as usize)),
+                        votes,
                     );
+                } else {
+                    block.vote(tree, rows, votes);
                 }
-                tree.vote(&rows, values, features, votes, classes);
             }
             for row in votes.chunks_mut(classes) {
                 let sum: f64 = row.iter().sum();
                 row.iter_mut().for_each(|vote| *vote /= sum);
             }
         });
-        Array2::from_shape_fn((records.nrows(), classes), |(row, class)| {
-            votes[row * classes + class]
-        })
+        Array2::from_shape_vec((rows, classes), votes).expect("a vote for each row and class")
     }
 }
 

@@ -110,17 +110,12 @@ impl Search<'_> {
             )
         })
     }
+}
 
-    /// The split at a given threshold, if it leaves enough rows on each side.
-    pub fn at(&self, threshold: f32, tallies: &mut [Tally]) -> Option<Found> {
-        let count = self.ordered.partition_point(|row| row.value > threshold);
-        if count < self.min_leaf || self.rows - count < self.min_leaf {
-            return None;
-        }
-        let mut right = Right::default();
-        self.ordered[..count]
-            .iter()
-            .for_each(|&row| right.take(row, tallies));
-        Some((count, threshold, right.purity(self.totals)))
-    }
+/// The purity of the split that sends these rows right.
+#[inline]
+pub(super) fn purity(rows: impl Iterator<Item = Row>, node: Totals, tallies: &mut [Tally]) -> f64 {
+    let mut right = Right::default();
+    rows.for_each(|row| right.take(row, tallies));
+    right.purity(node)
 }

@@ -1,7 +1,5 @@
 //! A fitted tree: twelve bytes a node, and only the classes that a leaf holds.
 
-use std::hint::select_unpredictable;
-
 use serde::{Deserialize, Serialize};
 
 /// `Node::feature` of a leaf with one class, which is `link`.
@@ -10,9 +8,6 @@ const PURE: u32 = 0;
 const MIXED: u32 = 1;
 /// Added to the feature of a split, to leave room for the two kinds of leaf.
 const SPLIT: u32 = 2;
-
-/// How far rows descend before those that have reached a leaf are taken out.
-const LEVELS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Node {
@@ -35,6 +30,27 @@ impl Node {
             threshold,
             link: left as u32,
         }
+    }
+
+    #[inline]
+    pub fn is_split(self) -> bool {
+        self.feature >= SPLIT
+    }
+
+    /// The feature of a split. It is 0 for a leaf, so that a descent need not branch.
+    #[inline]
+    pub fn column(self) -> usize {
+        self.feature.saturating_sub(SPLIT) as usize
+    }
+
+    #[inline]
+    pub fn goes_right(self, value: f32) -> bool {
+        value > self.threshold
+    }
+
+    #[inline]
+    pub fn child(self, right: bool) -> u32 {
+        self.link.wrapping_add(u32::from(right))
     }
 }
 
@@ -65,47 +81,9 @@ impl Tree {
         }
     }
 
-    /// Adds this tree's class shares for the given `rows` of `records` to those rows of `votes`.
-    ///
-    /// All rows descend together, a level at a time, so that their memory reads overlap and no
-    /// branch depends on the data.
-    pub fn vote(
-        &self,
-        rows: &[usize],
-        records: &[f32],
-        features: usize,
-        votes: &mut [f64],
-        classes: usize,
-    ) {
-        // Each row, and the node that it has reached.
-        let mut moving: Vec<(u32, u32)> = rows.iter().map(|&row| (row as u32, 0)).collect();
-        let mut arrived = Vec::new();
-        while !moving.is_empty() {
-            for _ in 0..LEVELS {
-                for (row, at) in &mut moving {
-                    let node = self.nodes[*at as usize];
-                    let value = records
-                        [*row as usize * features + node.feature.saturating_sub(SPLIT) as usize];
-                    let child = node.link.wrapping_add(u32::from(value > node.threshold));
-                    *at = select_unpredictable(node.feature >= SPLIT, child, *at);
-                }
-            }
-            arrived.resize(moving.len(), (0, Node::EMPTY));
-            let mut kept = 0;
-            for index in 0..moving.len() {
-                let (row, at) = moving[index];
-                let node = self.nodes[at as usize];
-                (moving[kept], arrived[index - kept]) = ((row, at), (row, node));
-                kept += usize::from(node.feature >= SPLIT);
-            }
-            for &(row, leaf) in &arrived[..moving.len() - kept] {
-                self.add_leaf(leaf, &mut votes[row as usize * classes..][..classes]);
-            }
-            moving.truncate(kept);
-        }
-    }
-
-    fn add_leaf(&self, leaf: Node, votes: &mut [f64]) {
+    /// Adds a leaf's class shares to one row's votes.
+    #[inline]
+    pub fn add_leaf(&self, leaf: Node, votes: &mut [f64]) {
         if leaf.feature == PURE {
             votes[leaf.link as usize] += 1.0;
         } else {

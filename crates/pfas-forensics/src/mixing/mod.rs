@@ -9,6 +9,7 @@ use nalgebra::{DMatrix, DVector};
 use pfas_chem::Sample;
 use rand::RngExt;
 use rayon::prelude::*;
+use serde::Serialize;
 
 use crate::fingerprint::{largest, shares};
 use crate::library::Reference;
@@ -22,7 +23,7 @@ const RESAMPLES: usize = 200;
 const SCATTER: f64 = 0.15;
 
 /// A share of a sample's mass, from 0 to 1, with its 95% bootstrap interval.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Share {
     /// From the mean profiles.
@@ -34,7 +35,7 @@ pub struct Share {
 }
 
 /// A sample's mass in the analytes compared, divided among profiles. The estimates sum to 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Mixture {
     /// One for each of [`Mixer::profiles`].

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::forest::{Forest, ForestParams, Thresholds};
 use crate::paper::records;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Committee {
     forest: Forest<usize>,
     /// Its classes are the forest's labels, in order.

@@ -11,7 +11,7 @@ const FLOOR: f64 = 0.01;
 /// An analyte enters ratios if this share of the library's samples has it.
 const COMMON: f64 = 0.1;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Features {
     analytes: usize,
     /// Sets of the panel's analytes: common ones alone, then families.

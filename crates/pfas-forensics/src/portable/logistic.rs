@@ -3,6 +3,7 @@
 use nalgebra::DMatrix;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
+use wide::f64x8;
 
 use crate::fingerprint::ssd;
 use crate::random::stream;
@@ -15,11 +16,13 @@ const GAMMA: f64 = 0.2;
 const PENALTY: f64 = 0.1;
 /// Keeps the system solvable when landmarks coincide.
 const JITTER: f64 = 1e-6;
+/// How many points enter the bound at a time.
+const BATCH: usize = 512;
 const MAX_STEPS: usize = 300;
 /// Fitting ends when a step promises to lower the mean loss by less than this.
 const TOLERANCE: f64 = 1e-8;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct KernelLogistic {
     landmarks: Vec<Vec<f64>>,
     /// For each class, one a landmark and then the intercept.
@@ -50,29 +53,30 @@ impl KernelLogistic {
             points.len(),
             points.iter().flat_map(|point| model.basis(point)),
         );
-        let weighted = DMatrix::from_fn(points.len(), size, |point, term| {
-            weights[point] * basis[(term, point)]
-        });
         let penalty = DMatrix::from_fn(size, size, |a, b| {
             let pair = model.landmarks.get(a).zip(model.landmarks.get(b));
             pair.map_or(0.0, |(a, b)| PENALTY * kernel(a, b)) + JITTER * f64::from(a == b)
         });
-        let bound = (&basis * &weighted * 0.5 + &penalty).cholesky();
+        let mut bound = penalty.clone();
+        for (weights, first) in weights.chunks(BATCH).zip((0..).step_by(BATCH)) {
+            let batch = basis.columns(first, weights.len());
+            let weighted = DMatrix::from_fn(weights.len(), size, |point, term| {
+                weights[point] * batch[(term, point)]
+            });
+            bound.gemm(0.5, &batch, &weighted, 1.0);
+        }
+        let bound = bound.cholesky();
         let bound = bound.ok_or_else(|| {
             Error::Library("the library's fingerprints are too alike to fit a model to".into())
         })?;
 
-        // A row a class.
-        let mut current = DMatrix::zeros(class_count, size);
+        // A column a class.
+        let mut current = DMatrix::zeros(size, class_count);
         let (mut ahead, mut run) = (current.clone(), 0.0);
         for _ in 0..MAX_STEPS {
-            let mut errors = &ahead * &basis;
-            for (scores, &class) in errors.as_mut_slice().chunks_mut(class_count).zip(classes) {
-                softmax(scores);
-                scores[class] -= 1.0;
-            }
-            let gradient = errors * &weighted + &ahead * &penalty;
-            let step = bound.solve(&gradient.transpose()).transpose();
+            let mut gradient = &penalty * &ahead;
+            add_loss_gradient(&mut gradient, &ahead, &basis, classes, weights);
+            let step = bound.solve(&gradient);
             let next = &ahead - &step;
             let moved = &next - &current;
             // Momentum starts again when it points uphill.
@@ -88,8 +92,8 @@ impl KernelLogistic {
             }
         }
         model.coefficients = current
-            .row_iter()
-            .map(|row| row.iter().copied().collect())
+            .column_iter()
+            .map(|class| class.iter().copied().collect())
             .collect();
         Ok(model)
     }
@@ -123,6 +127,42 @@ impl KernelLogistic {
             .map(move |landmark| kernel(point, landmark))
             .chain([1.0])
     }
+}
+
+/// One pass over `basis`, which may be far larger than the cache. Two matrix products would each
+/// copy it first, and with so few classes that takes several times as long as the arithmetic.
+fn add_loss_gradient(
+    gradient: &mut DMatrix<f64>,
+    coefficients: &DMatrix<f64>,
+    basis: &DMatrix<f64>,
+    classes: &[usize],
+    weights: &[f64],
+) {
+    let size = basis.nrows();
+    let mut errors = vec![0.0; coefficients.ncols()];
+    for ((point, &class), weight) in basis.as_slice().chunks(size).zip(classes).zip(weights) {
+        for (score, own) in errors.iter_mut().zip(coefficients.as_slice().chunks(size)) {
+            *score = dot(own, point);
+        }
+        softmax(&mut errors);
+        errors[class] -= 1.0;
+        for (sums, error) in gradient.as_mut_slice().chunks_mut(size).zip(&errors) {
+            let factor = weight * error;
+            for (sum, term) in sums.iter_mut().zip(point) {
+                *sum += factor * term;
+            }
+        }
+    }
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks(), b.as_chunks());
+    let mut sums = f64x8::ZERO;
+    for (&a, &b) in a.iter().zip(b) {
+        sums += f64x8::from_array(a) * f64x8::from_array(b);
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
+    sums.reduce_add() + rest.sum::<f64>()
 }
 
 fn kernel(a: &[f64], b: &[f64]) -> f64 {

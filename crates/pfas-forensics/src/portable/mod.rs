@@ -26,7 +26,7 @@ use training::{FOLDS, Training};
 /// How many ways a sample's gaps are filled. Its probabilities are their mean.
 const COMPLETIONS: usize = 7;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Portable {
     features: Features,
     types: Committee,

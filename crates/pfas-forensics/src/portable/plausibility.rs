@@ -24,7 +24,7 @@ const RANKS: usize = 8;
 ///
 /// Each is kept with the library rows whose sites it did not see, so that the cut can be set anew
 /// for any list of analytes. Gaps count as zero here: filling them would make anything plausible.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Plausibility(Vec<(Forest<bool>, Vec<usize>)>);
 
 impl Plausibility {

@@ -22,7 +22,7 @@ use crate::{Classification, Classifier, Error, Mixer, Mixture, Result, Validatio
 /// assert!(report.html()?.contains("resembles"));
 /// # Ok::<(), pfas_forensics::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Report<'a> {
     classifier: &'a Classifier,
     samples: &'a [Sample],

@@ -1,5 +1,6 @@
 //! Tests of the public interface.
 
+mod api;
 mod classifier;
 mod file;
 mod forest;
