@@ -1,7 +1,7 @@
 # Tests on real data run when PFAS_DATA names its folder, and otherwise show as ignored.
 TEST_FLAGS := $(if $(PFAS_DATA),-- --include-ignored)
 
-.PHONY: demo test lint setup setup-tests
+.PHONY: demo test lint check-crates bench setup setup-tests
 
 demo: setup
 	cargo build --release --example map --example classify
@@ -17,6 +17,13 @@ lint: setup-tests
 	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps
 	scripts/lint-python.sh
 	npm run --silent lint
+
+check-crates: setup
+	scripts/check-features.sh
+	scripts/check-outside.sh
+
+bench: setup
+	scripts/bench.sh
 
 setup:
 	scripts/setup.sh

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the workspace needs and the machine lacks: a C++ compiler, GDAL and libtorch.
-# With --tests, also GDAL's programs, Chromium, Node.js and the packages of the browser test.
+# With --tests, also GDAL's programs, GNU parallel, Chromium, Node.js and the packages of the browser test.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -13,6 +13,7 @@ command -v gdal-config >/dev/null || packages+=(libgdal-dev)
 python3 -m pip --version >/dev/null 2>&1 || packages+=(python3-pip)
 if [[ ${1:-} == --tests ]]; then
     command -v gdalwarp >/dev/null || packages+=(gdal-bin)
+    command -v parallel >/dev/null || packages+=(parallel)
     command -v chromium >/dev/null || packages+=(chromium)
     command -v npm >/dev/null || packages+=(nodejs npm)
 fi

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Times the crates against their Python peers, and writes the tables in target/bench.
+# docs/performance.md describes them. The peers are installed into a virtual environment there.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if [[ -z ${PFAS_DATA:-} && -d ../shared/data ]]; then
+    export PFAS_DATA=$PWD/../shared/data
+fi
+
+out=target/bench
+peers=benches/peers
+if ! cmp --silent $peers/requirements.txt $out/python/requirements.txt; then
+    python3 -m venv --clear $out/python
+    $out/python/bin/pip install --quiet --requirement $peers/requirements.txt
+    cp $peers/requirements.txt $out/python
+fi
+# PyTorch is the wheel that the crates link.
+PYTHONPATH=$(dirname "$(realpath "${LIBTORCH:-.libtorch/torch}")")
+export PYTHONPATH
+
+rm -f $out/ratios.csv
+for file in geo features priors kriging forensics net lab; do
+    $out/python/bin/python $peers/$file.py
+done
+cargo bench --quiet --bench growth >$out/growth.csv
+cat $out/growth.csv $out/ratios.csv
