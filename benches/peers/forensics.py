@@ -113,9 +113,11 @@ def add_smartcore(cargo: list[str]) -> None:
     prepare_forest(folder, FEW)
     peer = time_ours(case, [*cargo, "--features", "smartcore"])
     ours, calls = load(OUT / "forest_fit", "ours", np.float64), load(folder, "ours", np.uint32)[0]
-    # Our probability of the class that a tree calls is, on average, the sum of the squares.
-    gap = ours[np.arange(FEW), calls].sum() / (ours**2).sum() - 1
-    agreement = within("the relative gap in our probability of its calls", abs(gap), 0.15)
+    # Its trees are not ours: they stop where every drawn feature is constant, while ours, like
+    # scikit-learn's, draw again. So this shows only that it has learnt the same problem. One of our
+    # trees would fall short by 0 on average, and a guess by 0.98.
+    shortfall = 1 - ours[np.arange(FEW), calls].sum() / (ours**2).sum()
+    agreement = within("the shortfall in our probability of its calls", shortfall, 0.5)
 
     rows = csv.DictReader((OUT / "ratios.csv").read_text().splitlines())
     row = [row for row in rows if row["case"] == "forest_fit"][-1]
