@@ -71,6 +71,7 @@ fn it_finds_planted_sources() {
                 .any(|lead| lead["sample_id"] == site.sample.id && lead["facility"] == *source),
             sources
                 .leads(site.point, None)
+                .unwrap()
                 .first()
                 .is_some_and(|lead| name(lead.link.source) == source),
             name(sources.nearest(site.point).unwrap().source) == source,

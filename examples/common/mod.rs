@@ -18,16 +18,9 @@ pub struct Common {
     /// Where networks run: auto, cpu or cuda
     #[arg(long, default_value = "auto")]
     device: Device,
-    /// The numbers that networks multiply; bf16 is faster on recent GPUs and keeps two to three digits
+    /// The numbers that networks multiply: auto, f32 or bf16
     #[arg(long, default_value = "auto")]
-    precision: Numbers,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Numbers {
-    Auto,
-    F32,
-    Bf16,
+    precision: Precision,
 }
 
 impl Common {
@@ -37,8 +30,7 @@ impl Common {
         let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
         let shown = Mutex::new((String::new(), 0));
         let run = Run::default().device(self.device);
-        let precision = [Precision::Auto, Precision::F32, Precision::Bf16][self.precision as usize];
-        run.precision(precision).progress(
+        run.precision(self.precision).progress(
             move |Progress {
                       stage, done, total, ..
                   }| {

@@ -2,6 +2,8 @@
 //!
 //! A cell's values never depend on the window that it is made in.
 
+mod ingredients;
+mod logarithm;
 mod surroundings;
 mod upstream;
 
@@ -13,6 +15,7 @@ use pfas_geo::hydrology::Direction;
 use pfas_net::Scale;
 
 use crate::{FacilityGroup, Landscape, Layers, Result, Study};
+use ingredients::Ingredients;
 use surroundings::Surroundings;
 use upstream::Upstream;
 
@@ -161,81 +164,14 @@ impl Landscape {
     /// # Errors
     /// A raster cannot be read.
     pub fn features(&self, layers: &Layers) -> Result<Array3<f32>> {
-        let (maker, window, grid) = (&self.maker, layers.window, layers.cover.grid());
-        let count = maker.channels.len();
-        let elevation = self.elevation(window)?;
-        // Half a cell is added, so that a facility at a cell's very centre is no outlier.
-        let (offset, cap) = (
-            self.study().grid.cell_m as f32 / 2.0,
-            self.study().features.max_distance_m as f32,
-        );
-        let distances = self
-            .groups()
-            .iter()
-            .map(|group| group.points.distances(grid));
-        let distances = distances.collect::<Result<Vec<_>, _>>()?;
-        let lattices = maker
-            .surroundings
-            .iter()
-            .map(|(_, scale)| scale.lattice(self, window));
-        let lattices = lattices.collect::<Result<Vec<_>>>()?;
+        self.features_in(layers, Vec::new())
+    }
 
-        // A row is made a channel at a time, while it is in the cache.
-        let mut values = Vec::with_capacity(window.rows * window.cols * count);
-        for row in 0..window.rows {
-            let (span, start) = (row * window.cols..(row + 1) * window.cols, values.len());
-            values.resize(start + window.cols * count, 0.0);
-            let line = &mut values[start..];
-            let ground = layers.cover.as_slice()[span.clone()].iter();
-            let ground = ground.zip(&layers.water.as_slice()[span.clone()]);
-            for (cell, (class, &water)) in line.chunks_exact_mut(count).zip(ground) {
-                match class {
-                    Some(class) => cell[maker.classes.start + class.index()] = 1.0,
-                    None => cell[maker.classes.clone()].fill(f32::NAN),
-                }
-                cell[maker.water] = f32::from(water);
-            }
-            let flows = layers
-                .flow
-                .iter()
-                .flat_map(|flow| &flow.as_slice()[span.clone()]);
-            for (cell, flow) in line.chunks_exact_mut(count).zip(flows) {
-                if let Some(way) = flow.direction() {
-                    cell[maker.directions.start + way.index()] = 1.0;
-                }
-            }
-            if let Some((channel, heights)) = maker.elevation.zip(elevation.as_ref()) {
-                set(
-                    line,
-                    count,
-                    channel,
-                    &heights.as_slice()[span.clone()],
-                    |metres| metres,
-                );
-            }
-            if let Some((channel, areas)) = maker.drained.zip(layers.drained_km2.as_ref()) {
-                set(
-                    line,
-                    count,
-                    channel,
-                    &areas.as_slice()[span.clone()],
-                    f32::ln,
-                );
-            }
-            for (channel, metres) in maker.distances.clone().zip(&distances) {
-                let value = |metres: f32| (offset + if metres < cap { metres } else { cap }).ln();
-                set(
-                    line,
-                    count,
-                    channel,
-                    &metres.as_slice()[span.clone()],
-                    value,
-                );
-            }
-            for ((channels, _), lattice) in maker.surroundings.iter().zip(&lattices) {
-                lattice.interpolate(row, line.chunks_exact_mut(count), channels.clone());
-            }
-        }
+    /// As [`features`](Self::features), in memory that is used again.
+    pub(crate) fn features_in(&self, layers: &Layers, mut values: Vec<f32>) -> Result<Array3<f32>> {
+        let (maker, window) = (&self.maker, layers.window);
+        let count = maker.channels.len();
+        Ingredients::gather(self, layers)?.interleave(&mut values);
         if let Some((channels, upstream)) = &maker.upstream {
             upstream.loads(self, window, |(row, col), group, load| {
                 values[(row * window.cols + col) * count + channels.start + group] = load;
@@ -245,12 +181,5 @@ impl Landscape {
             Array3::from_shape_vec((window.rows, window.cols, count), values)
                 .expect("the length is the shape's"),
         )
-    }
-}
-
-/// Sets one of the `count` channels of each cell in a line.
-fn set(line: &mut [f32], count: usize, channel: usize, inputs: &[f32], value: impl Fn(f32) -> f32) {
-    for (cell, &input) in line.chunks_exact_mut(count).zip(inputs) {
-        cell[channel] = value(input);
     }
 }

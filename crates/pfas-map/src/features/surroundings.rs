@@ -219,43 +219,59 @@ impl Surroundings {
 }
 
 impl Lattice {
-    /// Writes the `channels` of each cell in one row of the window.
-    pub fn interpolate<'a>(
-        &self,
-        row: usize,
-        cells: impl Iterator<Item = &'a mut [f32]>,
-        channels: Range<usize>,
-    ) {
-        let (_, nodes, count) = self.values.dim();
-        let values = self.values.as_slice().expect("it is never sliced");
-        let (node, way) = self.rows[row];
-        let mut line = vec![0.0; nodes * count];
-        let (above, below) = values[node * line.len()..][..2 * line.len()].split_at(line.len());
-        blend(above, below, way, &mut line);
-        for (cell, &(node, way)) in cells.zip(&self.cols) {
-            let (before, after) = line[node * count..][..2 * count].split_at(count);
-            blend(before, after, way, &mut cell[channels.clone()]);
+    /// The nodes' channels at the level of one row of the window.
+    #[inline(always)]
+    pub fn level(&self, row: usize, level: &mut Vec<f32>) {
+        let (values, (node, way)) = (
+            self.values.as_slice().expect("it is never sliced"),
+            self.rows[row],
+        );
+        let length = values.len() / self.values.dim().0;
+        let (above, below) = values[node * length..][..2 * length].split_at(length);
+        level.clear();
+        // A cell on a node takes nothing from the next, which may be missing.
+        match way {
+            0.0 => level.extend_from_slice(above),
+            _ => level.extend(above.iter().zip(below).map(|(a, b)| a + way * (b - a))),
         }
     }
-}
 
-/// The values `way` of the way from `a` to `b`. There are at least [`KINDS`] of them.
-#[inline(always)]
-fn blend(a: &[f32], b: &[f32], way: f32, out: &mut [f32]) {
-    const LANES: usize = 4;
-    // A cell on a node takes nothing from the next, which may be missing.
-    if way == 0.0 {
-        return out.copy_from_slice(a);
-    }
-    let mix = |a: &[f32; LANES], b: &[f32; LANES]| -> [f32; LANES] {
-        std::array::from_fn(|i| a[i] + way * (b[i] - a[i]))
-    };
-    let pairs = a.as_chunks().0.iter().zip(b.as_chunks().0);
-    for (out, (a, b)) in out.as_chunks_mut().0.iter_mut().zip(pairs) {
-        *out = mix(a, b);
-    }
-    // The rest as one more vector, which overlaps the one before it.
-    if let (Some(out), Some(a), Some(b)) = (out.last_chunk_mut(), a.last_chunk(), b.last_chunk()) {
-        *out = mix(a, b);
+    /// Interpolates along a [level](Self::level) at some columns. Their cells are `width` apart in
+    /// `out`, and the channels start at `first` in each.
+    #[inline(always)]
+    pub fn interpolate(
+        &self,
+        level: &[f32],
+        cols: Range<usize>,
+        out: &mut [f32],
+        width: usize,
+        first: usize,
+    ) {
+        const LANES: usize = 8;
+        const { assert!(LANES <= KINDS) };
+        let (count, mut rest) = (self.values.dim().2, out);
+        for run in self.cols[cols].chunk_by(|a, b| a.0 == b.0) {
+            let cells = rest
+                .split_off_mut(..run.len() * width)
+                .expect("a cell for each column");
+            let (before, after) = level[run[0].0 * count..][..2 * count].split_at(count);
+            // The last vector overlaps the one before it.
+            for lane in (0..count)
+                .step_by(LANES)
+                .map(|lane| lane.min(count - LANES))
+            {
+                let (mut start, mut rise) = ([0.0; LANES], [0.0; LANES]);
+                for i in 0..LANES {
+                    (start[i], rise[i]) = (before[lane + i], after[lane + i] - before[lane + i]);
+                }
+                for (cell, &(_, way)) in cells.chunks_mut(width).zip(run) {
+                    let values: [_; LANES] = std::array::from_fn(|i| start[i] + way * rise[i]);
+                    cell[first + lane..][..LANES].copy_from_slice(&values);
+                }
+            }
+            if run[0].1 == 0.0 {
+                cells[first..][..count].copy_from_slice(before);
+            }
+        }
     }
 }

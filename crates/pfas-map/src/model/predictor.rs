@@ -45,6 +45,13 @@ pub struct Predictor<'a> {
     to_model: Option<Transform>,
 }
 
+/// What one thread keeps from job to job.
+struct Worker {
+    networks: Vec<Network>,
+    /// Freed after each chunk, this much memory would leave the heap ever more full of holes.
+    features: std::cell::Cell<Vec<f32>>,
+}
+
 impl RiskModel {
     /// Readies the model for a landscape: the one it was trained on, or any with the same channels.
     ///
@@ -108,7 +115,7 @@ impl Predictor<'_> {
         let (landscape, stride) = (self.landscape, self.tiling.stride());
         let chunks = self.tiling.chunks(window);
         let step = self.run.stage("Mapping", chunks.len());
-        let counts = self.each(&chunks, |networks, &chunk| {
+        let counts = self.each(&chunks, |worker, &chunk| {
             let outline = landscape
                 .region()
                 .mask(&landscape.grid().sub_grid(chunk)?)?;
@@ -125,7 +132,7 @@ impl Predictor<'_> {
             if !cells.is_empty() {
                 let mut raster = Raster::filled(landscape.grid().sub_grid(chunk)?, None)?;
                 for (&(row, col), prediction) in
-                    cells.iter().zip(self.cells(networks, &layers, &cells)?)
+                    cells.iter().zip(self.cells(worker, &layers, &cells)?)
                 {
                     raster[(row - stride, col - stride)] = Some(prediction);
                 }
@@ -164,7 +171,7 @@ impl Predictor<'_> {
         }
         let groups = Vec::from_iter(groups.into_values());
         let step = self.run.stage("Scoring points", groups.len());
-        let scored = self.each(&groups, |networks, members| {
+        let scored = self.each(&groups, |worker, members| {
             let window = self.tiling.around(members.iter().map(|member| member.1));
             let layers = self.landscape.layers(window)?;
             let within = |&(index, [row, col]): &(usize, [isize; 2])| {
@@ -175,7 +182,7 @@ impl Predictor<'_> {
                 .map(within)
                 .filter(|&(_, cell)| layers.cover[cell].is_some());
             let (indices, cells): (Vec<_>, Vec<_>) = known.unzip();
-            let predictions = self.cells(networks, &layers, &cells)?;
+            let predictions = self.cells(worker, &layers, &cells)?;
             step(1);
             Ok(indices.into_iter().zip(predictions))
         })?;
@@ -191,7 +198,7 @@ impl Predictor<'_> {
     fn each<J: Sync, T: Send>(
         &self,
         jobs: &[J],
-        work: impl Fn(&Vec<Network>, &J) -> Result<T> + Sync,
+        work: impl Fn(&Worker, &J) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let workers = self
             .model
@@ -200,26 +207,19 @@ impl Predictor<'_> {
             .map_or(Ok(Workers::EachCore), |model| {
                 self.run.workers(model.architecture())
             })?;
-        workers.map_with(
-            jobs,
-            || {
-                self.model
-                    .networks()
-                    .map(|model| self.run.network(model))
-                    .collect()
-            },
-            work,
-        )
+        let start = || {
+            let networks = self.model.networks().map(|model| self.run.network(model));
+            Ok(Worker {
+                networks: networks.collect::<Result<_>>()?,
+                features: Default::default(),
+            })
+        };
+        workers.map_with(jobs, start, work)
     }
 
     /// Predicts cells of a surround.
-    fn cells(
-        &self,
-        networks: &[Network],
-        layers: &Layers,
-        cells: &[Cell],
-    ) -> Result<Vec<Prediction>> {
-        let features = self.landscape.features(layers)?;
+    fn cells(&self, worker: &Worker, layers: &Layers, cells: &[Cell]) -> Result<Vec<Prediction>> {
+        let features = self.landscape.features_in(layers, worker.features.take())?;
         let mut table = Array2::zeros((cells.len(), features.dim().2));
         for (mut row, cell) in table.rows_mut().into_iter().zip(cells) {
             row.assign(&features.slice(s![cell.0, cell.1, ..]));
@@ -237,7 +237,7 @@ impl Predictor<'_> {
                 .collect();
         }
 
-        let mut networks = networks.iter();
+        let mut networks = worker.networks.iter();
         let mut score = |member: &Member| {
             member.scores(table.view(), &centres, |_| {
                 let network = networks
@@ -274,6 +274,7 @@ impl Predictor<'_> {
                     .collect(),
             );
         }
+        worker.features.set(features.into_raw_vec_and_offset().0);
         let prediction =
             |((risk, (mean, square)), applicable): ((f64, (f64, f64)), bool)| Prediction {
                 risk: risk as f32,

@@ -1,0 +1,150 @@
+//! A window's rasters and lattices, and weaving them into channels.
+
+use std::ops::Range;
+
+use pfas_geo::Raster;
+
+use super::surroundings::Lattice;
+use super::{Maker, logarithm};
+use crate::{Landscape, Layers, Result};
+
+/// This many cells are made a channel at a time, while they stay in the nearest cache.
+const RUN: usize = 64;
+
+pub struct Ingredients<'a> {
+    maker: &'a Maker,
+    layers: &'a Layers,
+    elevation: Option<Raster<f32>>,
+    /// To each group, as they are before their logarithm is taken.
+    distances: Vec<Raster<f32>>,
+    lattices: Vec<Lattice>,
+    offset_m: f32,
+    cap_m: f32,
+}
+
+impl<'a> Ingredients<'a> {
+    pub fn gather(landscape: &'a Landscape, layers: &'a Layers) -> Result<Self> {
+        let (maker, study) = (&landscape.maker, landscape.study());
+        let groups = landscape.groups().iter();
+        let distances = groups.map(|group| group.points.distances(layers.cover.grid()));
+        let scales = maker.surroundings.iter();
+        let lattices = scales.map(|(_, scale)| scale.lattice(landscape, layers.window));
+        Ok(Self {
+            maker,
+            layers,
+            elevation: landscape.elevation(layers.window)?,
+            distances: distances.collect::<Result<_, _>>()?,
+            lattices: lattices.collect::<Result<_>>()?,
+            // Half a cell is added, so that a facility at a cell's very centre is no outlier.
+            offset_m: study.grid.cell_m as f32 / 2.0,
+            cap_m: study.features.max_distance_m as f32,
+        })
+    }
+
+    /// Fills `values` with every cell's channels in turn, with no loads from upstream.
+    pub fn interleave(&self, values: &mut Vec<f32>) {
+        let (window, width) = (self.layers.window, self.maker.channels.len());
+        values.clear();
+        values.reserve_exact(window.rows * window.cols * width);
+        let mut levels = vec![Vec::new(); self.lattices.len()];
+        for row in 0..window.rows {
+            vectorised(
+                #[inline(always)]
+                || self.add_row(row, &mut levels, values),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn add_row(&self, row: usize, levels: &mut [Vec<f32>], values: &mut Vec<f32>) {
+        let (cols, width) = (self.layers.window.cols, self.maker.channels.len());
+        for (lattice, level) in self.lattices.iter().zip(&mut *levels) {
+            lattice.level(row, level);
+        }
+        for col in (0..cols).step_by(RUN) {
+            let (end, start) = (cols.min(col + RUN), values.len());
+            values.resize(start + (end - col) * width, 0.0);
+            let out = &mut values[start..];
+            self.set_own(row * cols + col..row * cols + end, out);
+            let scales = self.maker.surroundings.iter().zip(&self.lattices);
+            for (((channels, _), lattice), level) in scales.zip(&*levels) {
+                lattice.interpolate(level, col..end, out, width, channels.start);
+            }
+        }
+    }
+
+    /// Sets the channels that come from the rasters' own cells.
+    #[inline(always)]
+    fn set_own(&self, cells: Range<usize>, out: &mut [f32]) {
+        let (maker, layers, width) = (self.maker, self.layers, self.maker.channels.len());
+        let ground = layers.cover.as_slice()[cells.clone()].iter();
+        let ground = ground.zip(&layers.water.as_slice()[cells.clone()]);
+        for (cell, (class, &water)) in out.chunks_mut(width).zip(ground) {
+            match class {
+                Some(class) => cell[maker.classes.start + class.index()] = 1.0,
+                None => cell[maker.classes.clone()].fill(f32::NAN),
+            }
+            cell[maker.water] = f32::from(water);
+        }
+        if let Some(flows) = &layers.flow {
+            for (cell, flow) in out.chunks_mut(width).zip(&flows.as_slice()[cells.clone()]) {
+                if let Some(way) = flow.direction() {
+                    cell[maker.directions.start + way.index()] = 1.0;
+                }
+            }
+        }
+        if let Some((channel, heights)) = maker.elevation.zip(self.elevation.as_ref()) {
+            for (cell, &metres) in out
+                .chunks_mut(width)
+                .zip(&heights.as_slice()[cells.clone()])
+            {
+                cell[channel] = metres;
+            }
+        }
+        if let Some((channel, areas)) = maker.drained.zip(layers.drained_km2.as_ref()) {
+            set_logs(
+                &mut out[channel..],
+                width,
+                &areas.as_slice()[cells.clone()],
+                |km2| km2,
+            );
+        }
+        let (offset, cap) = (self.offset_m, self.cap_m);
+        for (channel, metres) in maker.distances.clone().zip(&self.distances) {
+            let capped = |metres: f32| offset + if metres < cap { metres } else { cap };
+            set_logs(
+                &mut out[channel..],
+                width,
+                &metres.as_slice()[cells.clone()],
+                capped,
+            );
+        }
+    }
+}
+
+/// Sets every `width`th value of `out` to the logarithm of `value` of an input.
+#[inline(always)]
+fn set_logs(out: &mut [f32], width: usize, inputs: &[f32], value: impl Fn(f32) -> f32) {
+    let mut estimates = [0.0; RUN];
+    for (estimate, &input) in estimates.iter_mut().zip(inputs) {
+        *estimate = logarithm::estimate(value(input));
+    }
+    for (out, &estimate) in out.chunks_mut(width).zip(&estimates) {
+        out[0] = estimate;
+    }
+    let is_unsettled = |some: &[f32; 8]| some.iter().fold(false, |any, value| any | value.is_nan());
+    for (eighth, some) in estimates.as_chunks().0.iter().enumerate() {
+        if is_unsettled(some) {
+            for i in (8 * eighth..8 * eighth + 8).filter(|&i| estimates[i].is_nan()) {
+                out[i * width] = value(inputs[i]).ln();
+            }
+        }
+    }
+}
+
+/// Runs `work` compiled for the widest vectors that this processor has. No result changes by a bit.
+// Without the `FnOnce` bound here, a closure is called through a shim that is not inlined.
+#[inline(always)]
+fn vectorised(work: impl FnOnce()) {
+    pulp::Arch::new().dispatch(work)
+}
