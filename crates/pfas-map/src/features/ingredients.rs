@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use pfas_geo::Raster;
+use pulp::{Arch, Simd, WithSimd};
 
 use super::surroundings::Lattice;
 use super::{Maker, logarithm};
@@ -46,17 +47,17 @@ impl<'a> Ingredients<'a> {
         let (window, width) = (self.layers.window, self.maker.channels.len());
         values.clear();
         values.reserve_exact(window.rows * window.cols * width);
-        let mut levels = vec![Vec::new(); self.lattices.len()];
-        for row in 0..window.rows {
-            vectorised(
-                #[inline(always)]
-                || self.add_row(row, &mut levels, values),
-            );
-        }
+        Arch::new().dispatch(Rows(self, values));
     }
 
     #[inline(always)]
-    fn add_row(&self, row: usize, levels: &mut [Vec<f32>], values: &mut Vec<f32>) {
+    fn add_row<S: Simd>(
+        &self,
+        simd: S,
+        row: usize,
+        levels: &mut [Vec<f32>],
+        values: &mut Vec<f32>,
+    ) {
         let (cols, width) = (self.layers.window.cols, self.maker.channels.len());
         for (lattice, level) in self.lattices.iter().zip(&mut *levels) {
             lattice.level(row, level);
@@ -68,7 +69,7 @@ impl<'a> Ingredients<'a> {
             self.set_own(row * cols + col..row * cols + end, out);
             let scales = self.maker.surroundings.iter().zip(&self.lattices);
             for (((channels, _), lattice), level) in scales.zip(&*levels) {
-                lattice.interpolate(level, col..end, out, width, channels.start);
+                lattice.interpolate(simd, level, col..end, out, width, channels.start);
             }
         }
     }
@@ -142,9 +143,19 @@ fn set_logs(out: &mut [f32], width: usize, inputs: &[f32], value: impl Fn(f32) -
     }
 }
 
-/// Runs `work` compiled for the widest vectors that this processor has. No result changes by a bit.
-// Without the `FnOnce` bound here, a closure is called through a shim that is not inlined.
-#[inline(always)]
-fn vectorised(work: impl FnOnce()) {
-    pulp::Arch::new().dispatch(work)
+/// The making of all the rows, compiled for the widest vectors that this processor has. Only what is
+/// inlined into it gains, and no result changes by a bit.
+struct Rows<'a>(&'a Ingredients<'a>, &'a mut Vec<f32>);
+
+impl WithSimd for Rows<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(ingredients, values) = self;
+        let mut levels = vec![Vec::new(); ingredients.lattices.len()];
+        for row in 0..ingredients.layers.window.rows {
+            ingredients.add_row(simd, row, &mut levels, values);
+        }
+    }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use ndarray::{Array3, s};
 use pfas_geo::geo::Coord;
 use pfas_geo::{CoverKind, Window};
+use pulp::Simd;
 use quick_cache::sync::Cache;
 
 use crate::{Landscape, Result};
@@ -239,39 +240,46 @@ impl Lattice {
     /// Interpolates along a [level](Self::level) at some columns. Their cells are `width` apart in
     /// `out`, and the channels start at `first` in each.
     #[inline(always)]
-    pub fn interpolate(
+    pub fn interpolate<S: Simd>(
         &self,
+        simd: S,
         level: &[f32],
         cols: Range<usize>,
         out: &mut [f32],
         width: usize,
         first: usize,
     ) {
-        const LANES: usize = 8;
-        const { assert!(LANES <= KINDS) };
         let (count, mut rest) = (self.values.dim().2, out);
         for run in self.cols[cols].chunk_by(|a, b| a.0 == b.0) {
             let cells = rest
                 .split_off_mut(..run.len() * width)
                 .expect("a cell for each column");
-            let (before, after) = level[run[0].0 * count..][..2 * count].split_at(count);
-            // The last vector overlaps the one before it.
-            for lane in (0..count)
-                .step_by(LANES)
-                .map(|lane| lane.min(count - LANES))
-            {
-                let (mut start, mut rise) = ([0.0; LANES], [0.0; LANES]);
-                for i in 0..LANES {
-                    (start[i], rise[i]) = (before[lane + i], after[lane + i] - before[lane + i]);
-                }
-                for (cell, &(_, way)) in cells.chunks_mut(width).zip(run) {
-                    let values: [_; LANES] = std::array::from_fn(|i| start[i] + way * rise[i]);
-                    cell[first + lane..][..LANES].copy_from_slice(&values);
-                }
+            let (cells, ends) = (&mut cells[first..], &level[run[0].0 * count..][..2 * count]);
+            if count >= S::F32_LANES {
+                blend(simd, ends, run, cells, width);
+            } else {
+                blend(pulp::Scalar::new(), ends, run, cells, width);
             }
             if run[0].1 == 0.0 {
-                cells[first..][..count].copy_from_slice(before);
+                cells[..count].copy_from_slice(&ends[..count]);
             }
+        }
+    }
+}
+
+/// Sets cells, `width` apart, that lie part of the way between two nodes. `ends` holds the channels
+/// of both, which fill at least a vector each.
+#[inline(always)]
+fn blend<S: Simd>(simd: S, ends: &[f32], run: &[(usize, f32)], cells: &mut [f32], width: usize) {
+    let count = ends.len() / 2;
+    for lane in (0..count).step_by(S::F32_LANES) {
+        // The last vector overlaps the one before it.
+        let lane = lane.min(count - S::F32_LANES);
+        let start = S::as_simd_f32s(&ends[lane..]).0[0];
+        let rise = simd.sub_f32s(S::as_simd_f32s(&ends[count + lane..]).0[0], start);
+        for (cell, &(_, way)) in cells[lane..].chunks_mut(width).zip(run) {
+            let values = simd.add_f32s(start, simd.mul_f32s(simd.splat_f32s(way), rise));
+            S::as_mut_simd_f32s(&mut cell[..S::F32_LANES]).0[0] = values;
         }
     }
 }

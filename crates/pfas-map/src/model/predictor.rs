@@ -56,9 +56,10 @@ impl RiskModel {
     /// Readies the model for a landscape: the one it was trained on, or any with the same channels.
     ///
     /// # Errors
-    /// As for [`check`](Self::check).
+    /// As for [`check`](Self::check), or the run's device is absent.
     pub fn on<'a>(&'a self, landscape: &'a Landscape, run: &'a Run) -> Result<Predictor<'a>> {
         self.check(landscape)?;
+        run.device.resolve()?;
         let (ours, theirs) = (
             Crs::parse(&self.card.crs).map_err(|e| Error::input(&self.path, e))?,
             landscape.grid().crs(),
