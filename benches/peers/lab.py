@@ -59,7 +59,7 @@ def prepare(folder: Path, shuffled: bool) -> None:
     table.to_csv(folder / "results.csv", index=False)
 
 
-def with_pandas(folder: Path) -> Work:
+def with_pandas(folder: Path, **settings: str) -> Work:
     import pandas as pd
     import pyarrow
 
@@ -68,9 +68,8 @@ def with_pandas(folder: Path) -> Work:
     def work() -> Any:
         table = pd.read_csv(
             folder / "results.csv",
-            engine="pyarrow",
-            dtype_backend="pyarrow",
             usecols=["Sample ID", "Analyte", "Result", "Qualifier"],
+            **settings,
         )
         absent = (table["Qualifier"] == "U").to_numpy(bool, na_value=False)
         values = table["Result"].to_numpy()
@@ -90,7 +89,8 @@ def check(folder: Path, answer: Any) -> str:
 
 
 if __name__ == "__main__":
-    peers = {"pandas": with_pandas}
+    fastest = partial(with_pandas, engine="pyarrow", dtype_backend="pyarrow")
+    peers = {"pandas with pyarrow": fastest, "pandas by default": partial(with_pandas)}
     main(
         [
             Case("lab_read", "lab", partial(prepare, shuffled=False), peers, check),
