@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use geo::Coord;
+use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 use rstar::{RTree, primitives::GeomWithData};
 
@@ -174,7 +175,7 @@ impl Band<'_> {
             self.halve(rows.start..middle, cols.clone(), kept);
             self.halve(middle..rows.end, cols, kept);
         } else {
-            self.leaf(rows, cols, kept);
+            Arch::new().dispatch(Leaf(self, rows, cols, kept));
         }
         self.points.truncate(kept);
     }
@@ -201,29 +202,44 @@ impl Band<'_> {
             }
         }
     }
+}
 
-    fn leaf(&mut self, rows: Range<usize>, cols: Range<usize>, first: usize) {
-        self.across.clear();
-        for point in &self.points[first..] {
+/// Trying every point from an index on, at every cell of some rows and columns. It is compiled for
+/// each instruction set, and no result changes by a bit.
+struct Leaf<'a, 'b>(&'a mut Band<'b>, Range<usize>, Range<usize>, usize);
+
+impl WithSimd for Leaf<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(band, rows, cols, first) = self;
+        band.across.clear();
+        for point in &band.points[first..] {
             let mut across = [0.0; LEAF];
-            for (across, x) in across.iter_mut().zip(&self.xs[cols.clone()]) {
+            for (across, x) in across.iter_mut().zip(&band.xs[cols.clone()]) {
                 *across = (x - point.x).powi(2) as f32;
             }
-            self.across.push((point.y, across));
+            band.across.push((point.y, across));
         }
         for row in rows {
-            let mut least = [f32::INFINITY; LEAF];
-            for (y, across) in &self.across {
-                let down = (self.ys[row] - y).powi(2) as f32;
-                for (least, across) in least.iter_mut().zip(across) {
-                    let sum = across + down;
-                    *least = if *least < sum { *least } else { sum };
+            let (centre, mut least) = (band.ys[row], [f32::INFINITY; LEAF]);
+            let vectors = S::as_mut_simd_f32s(&mut least).0;
+            for (y, across) in &band.across {
+                let down = simd.splat_f32s((centre - y).powi(2) as f32);
+                for (least, &across) in vectors.iter_mut().zip(S::as_simd_f32s(across).0) {
+                    *least = simd.min_f32s(*least, simd.add_f32s(across, down));
                 }
             }
-            let out = &mut self.out[row * self.xs.len()..][cols.clone()];
-            out.iter_mut()
-                .zip(least)
-                .for_each(|(out, least)| *out = least.sqrt());
+            for least in vectors {
+                *least = simd.sqrt_f32s(*least);
+            }
+            let out = &mut band.out[row * band.xs.len()..][cols.clone()];
+            // A whole row of a leaf has a length that the compiler knows.
+            match out.first_chunk_mut() {
+                Some(whole) => *whole = least,
+                None => out.copy_from_slice(&least[..cols.len()]),
+            }
         }
     }
 }

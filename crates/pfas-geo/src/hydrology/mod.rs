@@ -32,6 +32,7 @@
 //! | [`FlowGrid::drained_area_km2`], likewise | 11 | 540 MB |
 //!
 //! Queues of cells come on top: little on real ground, and up to about 2 bytes a cell on pure noise.
+//! For a grid of any size, [`Drainage`] gives the same flow a tile at a time, and keeps it in a file.
 
 mod descent;
 mod direction;

@@ -80,7 +80,7 @@ impl<'a> Ingredients<'a> {
         let (maker, layers, width) = (self.maker, self.layers, self.maker.channels.len());
         let ground = layers.cover.as_slice()[cells.clone()].iter();
         let ground = ground.zip(&layers.water.as_slice()[cells.clone()]);
-        for (cell, (class, &water)) in out.chunks_mut(width).zip(ground) {
+        for (cell, (class, &water)) in out.chunks_exact_mut(width).zip(ground) {
             match class {
                 Some(class) => cell[maker.classes.start + class.index()] = 1.0,
                 None => cell[maker.classes.clone()].fill(f32::NAN),
@@ -88,7 +88,10 @@ impl<'a> Ingredients<'a> {
             cell[maker.water] = f32::from(water);
         }
         if let Some(flows) = &layers.flow {
-            for (cell, flow) in out.chunks_mut(width).zip(&flows.as_slice()[cells.clone()]) {
+            for (cell, flow) in out
+                .chunks_exact_mut(width)
+                .zip(&flows.as_slice()[cells.clone()])
+            {
                 if let Some(way) = flow.direction() {
                     cell[maker.directions.start + way.index()] = 1.0;
                 }
@@ -96,50 +99,55 @@ impl<'a> Ingredients<'a> {
         }
         if let Some((channel, heights)) = maker.elevation.zip(self.elevation.as_ref()) {
             for (cell, &metres) in out
-                .chunks_mut(width)
+                .chunks_exact_mut(width)
                 .zip(&heights.as_slice()[cells.clone()])
             {
                 cell[channel] = metres;
             }
         }
         if let Some((channel, areas)) = maker.drained.zip(layers.drained_km2.as_ref()) {
-            set_logs(
-                &mut out[channel..],
-                width,
-                &areas.as_slice()[cells.clone()],
-                |km2| km2,
-            );
+            let logs = logs(&areas.as_slice()[cells.clone()], |km2| km2);
+            scatter(out, width, channel, |cell| [logs[cell]]);
         }
         let (offset, cap) = (self.offset_m, self.cap_m);
-        for (channel, metres) in maker.distances.clone().zip(&self.distances) {
-            let capped = |metres: f32| offset + if metres < cap { metres } else { cap };
-            set_logs(
-                &mut out[channel..],
-                width,
-                &metres.as_slice()[cells.clone()],
-                capped,
-            );
+        let capped = |metres: f32| offset + if metres < cap { metres } else { cap };
+        for (pair, channel) in self
+            .distances
+            .chunks(2)
+            .zip(maker.distances.clone().step_by(2))
+        {
+            let first = logs(&pair[0].as_slice()[cells.clone()], capped);
+            match pair {
+                [_, second] => {
+                    let second = logs(&second.as_slice()[cells.clone()], capped);
+                    scatter(out, width, channel, |cell| [first[cell], second[cell]]);
+                }
+                _ => scatter(out, width, channel, |cell| [first[cell]]),
+            }
         }
     }
 }
 
-/// Sets every `width`th value of `out` to the logarithm of `value` of an input.
+/// The logarithm of `value` of each of at most a run of inputs.
 #[inline(always)]
-fn set_logs(out: &mut [f32], width: usize, inputs: &[f32], value: impl Fn(f32) -> f32) {
-    let mut estimates = [0.0; RUN];
-    for (estimate, &input) in estimates.iter_mut().zip(inputs) {
-        *estimate = logarithm::estimate(value(input));
+fn logs(inputs: &[f32], value: impl Fn(f32) -> f32) -> [f32; RUN] {
+    let mut logs = [0.0; RUN];
+    for (log, &input) in logs.iter_mut().zip(inputs) {
+        *log = logarithm::ln(value(input));
     }
-    for (out, &estimate) in out.chunks_mut(width).zip(&estimates) {
-        out[0] = estimate;
-    }
-    let is_unsettled = |some: &[f32; 8]| some.iter().fold(false, |any, value| any | value.is_nan());
-    for (eighth, some) in estimates.as_chunks().0.iter().enumerate() {
-        if is_unsettled(some) {
-            for i in (8 * eighth..8 * eighth + 8).filter(|&i| estimates[i].is_nan()) {
-                out[i * width] = value(inputs[i]).ln();
-            }
-        }
+    logs
+}
+
+/// Sets `N` channels, from `first` on, in each cell of a run whose cells are `width` apart.
+#[inline(always)]
+fn scatter<const N: usize>(
+    out: &mut [f32],
+    width: usize,
+    first: usize,
+    values: impl Fn(usize) -> [f32; N],
+) {
+    for (cell, out) in (0..RUN).zip(out.chunks_exact_mut(width)) {
+        out[first..][..N].copy_from_slice(&values(cell));
     }
 }
 

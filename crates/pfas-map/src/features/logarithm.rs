@@ -1,41 +1,37 @@
-//! Natural logarithms of many values at once, which equal [`f32::ln`]'s to the last bit.
-//!
-//! A series that the compiler can vectorise is summed in 64 bits. That settles the 32-bit answer
-//! unless it lies very near halfway between two floats, where the caller must ask `ln`.
+//! A natural logarithm that, unlike [`f32::ln`], compiles to vector instructions and gives the same
+//! bits on every machine.
 
-use std::f64::consts::LN_2;
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 
-/// More than the error of the series, and that of `ln` before it rounds.
-const DOUBT: f64 = 3e-9;
-
-/// The logarithm, or NaN where the series does not settle it.
+/// The logarithm of a normal value, to a relative 2.4e-7. It is NaN unless the value is above 0.
 #[inline(always)]
-pub fn estimate(value: f32) -> f32 {
+pub fn ln(value: f32) -> f32 {
     // The value is `rest` times two to the `power`, with `rest` from √½ to √2.
     let bits = value.to_bits() as i32;
-    let power = bits.wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let power = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits() as i32) >> 23;
     let rest = f32::from_bits(bits.wrapping_sub(power << 23) as u32);
-    let ratio = f64::from(rest - 1.0) / (f64::from(rest) + 1.0);
-    let (square, fourth) = (ratio * ratio, (ratio * ratio) * (ratio * ratio));
-    let tail = (2.0 / 5.0 + 2.0 / 7.0 * square) + 2.0 / 9.0 * fourth;
-    let sum = f64::from(power) * LN_2 + ratio * ((2.0 + 2.0 / 3.0 * square) + fourth * tail);
-    let (low, high) = ((sum - DOUBT) as f32, (sum + DOUBT) as f32);
-    let is_settled = (low == high) & (value >= f32::MIN_POSITIVE) & value.is_finite();
-    if is_settled { low } else { f32::NAN }
+    let ratio = (rest - 1.0) / (rest + 1.0);
+    let square = ratio * ratio;
+    // The series of 2 artanh, whose last term is raised to stand for the rest.
+    let tail = (2.0 / 3.0 + 2.0 / 5.0 * square) + 0.292 * (square * square);
+    let sum = power as f32 * LN_2 + (2.0 * ratio + ratio * square * tail);
+    if value > 0.0 { sum } else { f32::NAN }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::ln;
 
     #[test]
-    fn it_equals_the_standard_logarithm_and_seldom_needs_it() {
-        let odd = [0.0, -0.0, 1.0, f32::INFINITY, f32::MAX];
-        for value in (0..=u32::MAX).step_by(997).map(f32::from_bits).chain(odd) {
-            let ours = estimate(value);
-            assert!(ours.is_nan() || ours == value.ln(), "{value}");
+    fn it_is_the_standard_logarithm() {
+        let usable = f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits();
+        for value in usable.step_by(499).map(f32::from_bits).chain([1.0]) {
+            let (ours, exact) = (f64::from(ln(value)), f64::from(value).ln());
+            let allowed = 2.0 * f64::from(f32::EPSILON) * exact.abs();
+            assert!((ours - exact).abs() <= allowed, "{value}");
         }
-        let unsettled = (15..200_000).filter(|&metres| estimate(metres as f32).is_nan());
-        assert!(unsettled.count() < 2000);
+        for value in [0.0, -1.0, f32::NAN] {
+            assert!(ln(value).is_nan());
+        }
     }
 }
