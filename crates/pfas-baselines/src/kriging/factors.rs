@@ -1,29 +1,32 @@
 //! An LU factorisation that works in the matrix's own memory. faer's `PartialPivLu` takes two
 //! copies more.
+//!
+//! Matrices are plain vectors, column after column. glibc seldom uses a freed block again for faer's
+//! aligned ones, so with those a program that fits many models would hold more memory.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::lu::partial_pivoting::factor;
 use faer::linalg::triangular_solve::{
     solve_unit_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
-use faer::{Mat, Par};
+use faer::reborrow::ReborrowMut;
+use faer::{MatMut, MatRef, Par};
 
 #[derive(Debug, Clone)]
 pub(super) struct Factors {
     /// `L` below the diagonal, and `U` on and above it.
-    both: Mat<f64>,
+    both: Vec<f64>,
     /// The row of the matrix that each row of the factors came from.
     order: Vec<usize>,
 }
 
 impl Factors {
-    pub fn new(mut matrix: Mat<f64>) -> Self {
-        let size = matrix.nrows();
+    pub fn new(mut matrix: Vec<f64>, size: usize) -> Self {
         let (mut order, mut reverse) = (vec![0; size], vec![0; size]);
         let room =
             factor::lu_in_place_scratch::<usize, f64>(size, size, Par::Seq, Default::default());
         factor::lu_in_place(
-            matrix.as_mut(),
+            MatMut::from_column_major_slice_mut(&mut matrix, size, size),
             &mut order,
             &mut reverse,
             Par::Seq,
@@ -37,21 +40,26 @@ impl Factors {
     }
 
     /// Solves for `count` right-hand sides, whose entries `entry(row, column)` gives.
-    pub fn solve(&self, count: usize, entry: impl Fn(usize, usize) -> f64) -> Mat<f64> {
-        let order = &self.order;
-        let mut solved = Mat::from_fn(order.len(), count, |row, column| entry(order[row], column));
-        solve_unit_lower_triangular_in_place(self.both.as_ref(), solved.as_mut(), Par::Seq);
-        solve_upper_triangular_in_place(self.both.as_ref(), solved.as_mut(), Par::Seq);
+    pub fn solve(&self, count: usize, entry: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+        let size = self.order.len();
+        let mut solved = Vec::with_capacity(size * count);
+        for column in 0..count {
+            solved.extend(self.order.iter().map(|&row| entry(row, column)));
+        }
+        let both = MatRef::from_column_major_slice(&self.both, size, size);
+        let mut sides = MatMut::from_column_major_slice_mut(&mut solved, size, count);
+        solve_unit_lower_triangular_in_place(both, sides.rb_mut(), Par::Seq);
+        solve_upper_triangular_in_place(both, sides, Par::Seq);
         solved
     }
 
     /// A matrix whose lower triangle has the same quadratic form as the inverse.
-    pub fn folded_inverse(&self) -> Mat<f64> {
-        let size = self.both.nrows();
+    pub fn folded_inverse(&self) -> Vec<f64> {
+        let size = self.order.len();
         let mut inverse = self.solve(size, |row, column| (row == column).into());
         for column in 0..size {
             for row in column + 1..size {
-                inverse[(row, column)] += inverse[(column, row)];
+                inverse[column * size + row] += inverse[row * size + column];
             }
         }
         inverse

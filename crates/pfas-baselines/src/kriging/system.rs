@@ -10,7 +10,7 @@
 use std::sync::OnceLock;
 
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef, Par};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::distance::{Position, Site, bounds, chord, extent};
@@ -38,7 +38,7 @@ pub(super) struct System {
     weights: Vec<f64>,
     factors: Factors,
     /// Its lower triangle has the same quadratic form as `A⁻¹`.
-    triangle: OnceLock<Mat<f64>>,
+    triangle: OnceLock<Vec<f64>>,
 }
 
 /// The entries of `b`: a semivariance for each site, and then the drift.
@@ -96,33 +96,34 @@ impl System {
         };
 
         let (count, size, lanes) = (sites.len(), terms.len(), split(&terms.positions));
-        let mut matrix = Mat::zeros(size, size);
+        let mut matrix = vec![0.0; size * size];
         let mut column = vec![[0.0; LANES]; lanes.len()];
         for term in 0..size {
             terms.fill(term, &lanes, &mut column);
-            matrix.col_as_slice_mut(term)[..count].copy_from_slice(&column.as_flattened()[..count]);
+            matrix[term * size..][..count].copy_from_slice(&column.as_flattened()[..count]);
         }
         for (row, column) in
             (count..size).flat_map(|row| (0..count).map(move |column| (row, column)))
         {
-            matrix[(row, column)] = matrix[(column, row)];
+            matrix[column * size + row] = matrix[row * size + column];
         }
-        let (factors, offset) = (Factors::new(matrix), sites[0].value);
-        let solved = factors.solve(1 + PROBES, |row, column| match column {
+        let (factors, offset) = (Factors::new(matrix, size), sites[0].value);
+        let mut weights = factors.solve(1 + PROBES, |row, column| match column {
             0 => sites.get(row).map_or(0.0, |site| site.value - offset),
             _ => ((row * PROBES + column) as f64).powi(2).sin(),
         });
-        if !(solved.is_all_finite() && solved.subcols(1, PROBES).norm_max() < MAX_INVERSE) {
+        let probes = weights.split_off(size);
+        let is_sound = probes.iter().all(|probe| probe.abs() < MAX_INVERSE);
+        if !(is_sound && weights.iter().all(|weight| weight.is_finite())) {
             return Err(ill_conditioned(sites, distance));
         }
-        let (weights, triangle) = (solved.col_as_slice(0).to_vec(), OnceLock::new());
         Ok(Self {
             terms,
             scale,
             offset,
             weights,
             factors,
-            triangle,
+            triangle: OnceLock::new(),
         })
     }
 
@@ -154,17 +155,17 @@ impl System {
     fn variances(&self, used: &[usize], variances: &mut [f64], scratch: &mut Scratch) {
         let whole = self.triangle.get_or_init(|| self.factors.folded_inverse());
         let size = used.len();
-        let triangle = if size == whole.nrows() {
-            whole.as_ref()
+        let triangle = if size == self.terms.len() {
+            whole
         } else {
             scratch.triangle.resize(size * size, 0.0);
             for (index, column) in scratch.triangle.chunks_mut(size).enumerate() {
-                let source = whole.col_as_slice(used[index]);
+                let source = &whole[used[index] * self.terms.len()..];
                 for (entry, &row) in column.iter_mut().zip(used).skip(index) {
                     *entry = source[row];
                 }
             }
-            MatRef::from_column_major_slice(&scratch.triangle, size, size)
+            &scratch.triangle
         };
         scratch.products.resize(scratch.terms.len(), [0.0; LANES]);
         let (terms, products) = (
@@ -178,7 +179,7 @@ impl System {
             Accum::Replace,
             MatRef::from_column_major_slice(terms, rows, size),
             BlockStructure::Rectangular,
-            triangle,
+            MatRef::from_column_major_slice(triangle, size, size),
             BlockStructure::TriangularLower,
             1.0,
             Par::Seq,
