@@ -118,6 +118,8 @@ fn example(
 fn train(folder: &Path) -> impl FnMut() -> (Model, Vec<f64>) + use<> {
     let [features, labels] = ["features", "targets"].map(|name| arrays::load(folder, name));
     let (start, settings) = (model(Preset::default()), settings());
+    // As in pfas-map, which gives each core a network. The peer takes the faster of one and all.
+    pfas_net::tch::set_num_threads(1);
     move || {
         let mut losses = Vec::new();
         let read = |site, seed| Ok::<_, Error>(example(&features, &labels, crop(site, seed)));

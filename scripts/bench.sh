@@ -19,9 +19,15 @@ fi
 PYTHONPATH=$(dirname "$(realpath "${LIBTORCH:-.libtorch/torch}")")
 export PYTHONPATH
 
+python=$out/python/bin/python
+# Built apart, so that their memory does not include GDAL and libtorch, which they do not use.
+light="--package pfas --no-default-features --features grids"
 rm -f $out/ratios.csv
-for file in geo features priors kriging forensics net lab; do
-    $out/python/bin/python $peers/$file.py
+for file in geo priors kriging forensics lab; do
+    $python $peers/$file.py --cargo="$light"
 done
-cargo bench --quiet --bench growth >$out/growth.csv
+for file in features net; do
+    $python $peers/$file.py
+done
+cargo bench --quiet $light --bench growth >$out/growth.csv
 cat $out/growth.csv $out/ratios.csv

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import region
@@ -27,8 +27,8 @@ RADIUS = RADIUS_M / region.CELL_M / STEP
 NODES = -(-SIDE // STEP) + 2
 KINDS = ["water", "developed", "crops", "grass", "forest", "shrub", "wetland", "barren", "ice"]
 
-Floats = NDArray[np.float32]
-Bytes = NDArray[np.uint8]
+Floats: TypeAlias = NDArray[np.float32]
+Bytes: TypeAlias = NDArray[np.uint8]
 
 
 def prepare(folder: Path) -> None:

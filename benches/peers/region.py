@@ -102,6 +102,12 @@ def centres(cells: NDArray[np.int64]) -> NDArray[np.float64]:
     return np.asarray(metres + [WEST, NORTH], np.float64)
 
 
+def degrees(cells: NDArray[np.int64]) -> NDArray[np.float64]:
+    from rasterio.warp import transform
+
+    return np.column_stack(transform(CRS, "EPSG:4326", *centres(cells).T))
+
+
 def study(side: int, sections: str) -> str:
     """Return a study of the north-west `side` by `side` cells."""
     classes = ", ".join(

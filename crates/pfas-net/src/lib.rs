@@ -64,6 +64,7 @@
 //! Initial weights, order, masks and dropout come from the seed that you pass, never from libtorch's
 //! shared generator, so several threads can train at once. The last digits still depend on the
 //! processor and on [`tch::set_num_threads`], because libtorch splits its sums between threads.
+//! The `Tiny` preset is too small to gain from that: set one thread, and give each core a network.
 //! A GPU adds gradients in no fixed order, so there they differ from run to run.
 //!
 //! # The model file
