@@ -8,11 +8,10 @@ To predict, scikit-learn grows 100 trees and holds ten separate copies of each, 
 and memory of 1,000 at a tenth of the fitting. smartcore grows two trees, and its time is scaled.
 """
 
-import argparse
 import copy
 import csv
-import os
 import timeit
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -105,7 +104,7 @@ def check_labels(folder: Path, afff: Any) -> str:
     return within("the number of labels that differ", len(differing), 0)
 
 
-def add_smartcore(cargo: list[str]) -> None:
+def add_smartcore(cargo: Sequence[str]) -> None:
     """Time smartcore, a Rust program that the harness cannot run as a peer, and record its row."""
     case = Case("forest_fit_smartcore", "smartcore", print, {}, check_forest)
     folder = OUT / case.name
@@ -134,7 +133,7 @@ if __name__ == "__main__":
     peer = "scikit-learn"
     main(
         [
-            Case("forest_fit", "forensics", few, {peer: fitting}, check_forest),
+            Case("forest_fit", "forensics", few, {peer: fitting}, check_forest, add_smartcore),
             Case("forest_predict", "forensics", many, {peer: predicting}, check_votes),
             Case("forest_predict_252", "forensics", few, {peer: predicting}, check_votes),
             Case(
@@ -142,11 +141,3 @@ if __name__ == "__main__":
             ),
         ]
     )
-    parser = argparse.ArgumentParser()
-    parser.add_argument("names", nargs="*")
-    parser.add_argument("--cargo", default="")
-    parser.add_argument("--peer")
-    args = parser.parse_args()
-    is_chosen = not args.names or "forest_fit" in args.names
-    if is_chosen and not args.peer and "PFAS_DATA" in os.environ:
-        add_smartcore(args.cargo.split())

@@ -52,6 +52,8 @@ class Case:
     peers: Mapping[str, Callable[[Path], Work]]
     # Compares a peer's answer with the one that we saved, and says how near they are.
     check: Callable[[Path, Any], str]
+    # Times and records a peer that is a Rust program, given the arguments for cargo bench.
+    rust_peer: Callable[[Sequence[str]], None] | None = None
 
 
 class NoDataError(Exception):
@@ -137,6 +139,8 @@ def run(case: Case, cargo: Sequence[str]) -> None:
         megabytes = [f"{side['mb']:.0f}" for side in (peer, ours)]
         record([case.name, name, *seconds, f"{ratio:.2f}", *megabytes])
         print(f"{case.name}: {ratio:.1f}x {name}; {peer['agreement']}", flush=True)
+    if case.rust_peer:
+        case.rust_peer(cargo)
 
 
 def main(cases: Sequence[Case]) -> None:

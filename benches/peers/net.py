@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import ROOT, THREADS, Case, Work, data, load, main, save, within
+from geo import OPEN_WATER, read
+from harness import ROOT, THREADS, Case, Work, load, main, save, within
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -26,10 +27,7 @@ BATCH, CLASS_WEIGHTS = 16, (0.7, 1.3)
 
 
 def real_water() -> NDArray[np.bool_]:
-    import rasterio
-
-    with rasterio.open(data("reference/salt_lake_30m/NLCD_2016_SL.tif")) as file:
-        return np.asarray(file.read(1) == 11)
+    return np.asarray(read("reference/salt_lake_30m/NLCD_2016_SL.tif") == OPEN_WATER)
 
 
 def prepare_region(folder: Path) -> None:
