@@ -22,7 +22,8 @@ for folder in crates/*; do
     crate=${folder#crates/}
     package=$outside/packages/$crate-$version
     tar --extract --file "$CARGO_TARGET_DIR/package/$crate-$version.crate" --directory "$outside/packages"
-    test -s "$package/LICENSE" && test -s "$package/README.md"
+    test -s "$package/LICENSE"
+    test -s "$package/README.md"
     patches+="$crate = { path = \"$package\" }"$'\n'
 done
 git ls-files --cached --others --exclude-standard -z | tar --create --ignore-failed-read --null --files-from - |
